@@ -1,0 +1,27 @@
+"""The failures that reach users as one message instead of a traceback."""
+
+from collections.abc import Collection
+from itertools import islice
+
+
+class HarnessError(Exception):
+    """The work could not be done. The command line exits with status 1."""
+
+
+class InputError(HarnessError, ValueError):
+    """A file, name or option is wrong. The command line exits with status 2."""
+
+
+def name_some(names: Collection[object], most: int = 5) -> str:
+    """List the first few names, and say how many more there are."""
+    shown = ", ".join(shorten(repr(str(name))) for name in islice(names, most))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def shorten(text: str, width: int = 100) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 run`, `1,200 staves`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

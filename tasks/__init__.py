@@ -1,0 +1,1 @@
+"""The benchmarks, one folder each. They never import each other."""

@@ -1,0 +1,1 @@
+"""OMR encoding: translating a staff's agnostic symbols into **kern* or **mens."""

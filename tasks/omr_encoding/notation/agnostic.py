@@ -1,0 +1,61 @@
+"""Agnostic symbols: a glyph and its place on the staff, in every dialect."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from .pitch import Clef, parse_position
+
+SEQUENCE_MARKS = frozenset({"<sos>", "<eos>"})
+
+# A comma ends a symbol. A slash does so only after a whole position: `metersign.C/-L3` is one.
+_SEPARATOR = re.compile(r",(?=\s|$)|(?<!\S)/(?!\S)|([:-][LS]-?\d+)/")
+_SYMBOL = re.compile(r"(?P<glyph>[^@]+?)(?:@.*)?[:-](?P<position>[LS]-?\d{1,2})")
+_STEM = re.compile(r"_(up|down)$")
+
+
+def agnostic_symbols(text: str) -> list[str]:
+    """Split a staff into its symbols, each spelled as it was given."""
+    if "," in text or "/" in text:
+        text = _SEPARATOR.sub(r"\1 ", text)
+    symbols = text.split()
+    return [s for s in symbols if s not in SEQUENCE_MARKS] if "<" in text else symbols
+
+
+@dataclass(frozen=True, slots=True)
+class Symbol:
+    """`note.eighth_down:S3` has kind `note`, shape `eighth`, stem `down` and position 5."""
+
+    kind: str
+    shape: str = ""
+    stem: str = ""
+    position: int | None = None
+
+    @property
+    def is_note(self) -> bool:
+        """Whether it sounds: a note, a grace note or one end of a ligature."""
+        return self.kind in ("note", "gracenote") or self.kind.startswith("ligature")
+
+    @property
+    def clef(self) -> Clef | None:
+        sign = self.shape[:1]
+        if self.kind != "clef" or self.position is None or sign not in ("C", "F", "G"):
+            return None
+        return Clef(sign, self.position // 2 + 1)
+
+
+@lru_cache(maxsize=1 << 16)
+def parse_symbol(token: str) -> Symbol:
+    """Take any token apart. Context is dropped, and every dialect's barline is `barline`."""
+    match = _SYMBOL.fullmatch(token)
+    glyph, position = (
+        (match["glyph"], parse_position(match["position"])) if match else (token, None)
+    )
+    kind, _, shape = glyph.partition(".")
+    stem = _STEM.search(shape)
+    return Symbol(
+        kind="barline" if kind == "verticalLine" else kind,
+        shape=shape[: stem.start()] if stem else shape,
+        stem=stem[1] if stem else "",
+        position=position,
+    )
