@@ -57,9 +57,9 @@ def has_ambiguous_key(symbols: Sequence[str]) -> bool:
     return row is not None and row.follows_first_clef and row.is_ambiguous(row.keys(0))
 
 
-def has_mensural_name(symbol: Symbol) -> bool:
-    """Whether it is a figure that only mensural notation has, as SEILS names them."""
-    return any(name in symbol.shape for name in ("minima", "brevis", "fusa"))
+def has_mensural_name(text: str) -> bool:
+    """Whether it names a figure that only mensural notation has, as SEILS's glyphs do."""
+    return any(name in text for name in ("minima", "brevis", "fusa"))
 
 
 @dataclass(slots=True)
@@ -114,25 +114,26 @@ class _Row:
         note, last = self.note, self.signs[-1]
         if note is None or len(keys) < len(self.span) or keys[-1] == [0, *keys][-2]:
             return False
-        if last.shape == "sharp" and has_mensural_name(note):
+        if last.shape == "sharp" and has_mensural_name(note.shape):
             return False  # Mensural signatures have only flats.
         lowest = _LOWEST_POSITIONS[last.shape][letter_of(self.clef.step_at(0))]
         return last.position in range(lowest, lowest + 7)
 
     def signature(self, previous: int) -> KeySignature | None:
         keys = self.keys(previous)
-        if self.note:
+        if note := self.note:
             if not self.follows_first_clef and len({s.position for s in self.signs}) == 1:
                 return None
-            if not self._keeps_last_sign(keys):
+            if not self._keeps_last_sign(keys, note):
                 del keys[len(self.span) - 1 :]
         return KeySignature(keys[-1], self.span[: len(keys)], self.opens_staff) if keys else None
 
-    def _keeps_last_sign(self, keys: list[int]) -> bool:
+    def _keeps_last_sign(self, keys: list[int], note: Symbol) -> bool:
         """Whether a sign that fits the next note is better read as the signature's."""
         *others, last = self.signs
         if self.is_ambiguous(keys):
-            return not self._is_written_again(last)
+            is_rare = has_mensural_name(note.shape) and keys[-1] < -1
+            return not is_rare and not self._is_written_again(last)
         if last.shape == "natural":
             return not self.opens_staff
         same_letter = [sign for sign in others if self.letter(sign) == self.letter(last)]
