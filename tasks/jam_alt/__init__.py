@@ -1,0 +1,1 @@
+"""Jam-ALT: lyrics transcription, scored for its words and for its formatting."""
