@@ -44,6 +44,7 @@ def test_cases(case):
         ("en", "s** and f*** *it*", "s** and f*** *it*"),
         ("en", "Stop. 'cause", "Stop . 'cause"),
         ("en", "Stop. now", "Stop. now"),
+        ("en", "a',5 b*,5 c,5", "a',5 b*,5 c , 5"),
         ("en", 'say "go".', 'say " go . "'),
         ("de", 'sag "geh."', 'sag " geh " .'),
         ("de", "GEHT'S Wie'n sowie'n wie'ne geht'st", "GEHT 'S Wie 'n sowie'n wie'ne geht'st"),
