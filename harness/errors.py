@@ -25,3 +25,10 @@ def shorten(text: str, width: int = 100) -> str:
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """`1 run`, `1,200 staves`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def missing_extra(feature: str, extra: str) -> HarnessError:
+    return HarnessError(
+        f"{feature} needs the `{extra}` extra. In your clone of music-transcription-harness, "
+        f'run: pip install ".[{extra}]"'
+    )

@@ -4,22 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ..notation.kern import spell_key, spell_pitch
+from ..notation.kern import FIGURES, spell_key, spell_pitch
 from ..notation.pitch import SHARP_ORDER, step_of
-
-FIGURES = {
-    "quadruple_whole": "00",
-    "double_whole": "0",
-    "whole": "1",
-    "half": "2",
-    "quarter": "4",
-    "eighth": "8",
-    "sixteenth": "16",
-    "thirty_second": "32",
-    "sixty_fourth": "64",
-    "hundred_twenty_eighth": "128",
-}
-"""The **kern duration of each PrIMuS figure."""
 
 _DURATION = rf"(?P<figure>{'|'.join(FIGURES)})(?P<dots>\.*)(?:_fermata)?"
 _PITCH_CLASS = r"(?P<letter>[A-G])(?P<signs>#{0,2}|b{1,2})"

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from ..notation.kern import spell_key, spell_pitch
+from ..notation.keys import lowest_key_position
 from ..notation.pitch import TREBLE, Clef, key_alteration, key_letters, position_name, step_of
 from .events import Barline, BarRest, Key, Line, Meter, Note, bars_of
 from .grouping import MIDDLE_LINE, beam_sides, tuplet_marks
@@ -22,9 +23,6 @@ _SHAPES = {
 }
 _REST_SHAPES = {**_SHAPES, Fraction(4): "longa2", Fraction(2): "breve"}
 _ACCIDENTALS = {-2: "double_flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double_sharp"}
-# A key signature fills seven adjacent positions. The lowest for sharps and for flats, by the
-# letter of the bottom line, from c (the soprano clef) to b (the baritone clef).
-_KEY_FLOORS = ((0, 0), (2, 2), (3, 1), (2, 0), (1, -1), (0, 2), (1, 1))
 
 
 @dataclass(slots=True)
@@ -107,8 +105,8 @@ def _digits(number: int, place: str) -> list[str]:
 
 
 def _key_signs(fifths: int, clef: Clef) -> list[str]:
-    floor = _KEY_FLOORS[clef.step_at(0) % 7][fifths < 0]
-    glyph = "accidental.flat" if fifths < 0 else "accidental.sharp"
+    sign = "flat" if fifths < 0 else "sharp"
+    glyph, floor = f"accidental.{sign}", lowest_key_position(sign, clef)
     positions = (clef.position_of(step_of(letter, 0)) for letter in key_letters(fifths))
     return [_at(glyph, floor + (position - floor) % 7) for position in positions]
 

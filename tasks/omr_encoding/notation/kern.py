@@ -9,9 +9,23 @@ from .pitch import key_letters, letter_of
 
 Notation = Literal["kern", "mens"]
 
+FIGURES = {
+    "quadruple_whole": "00",
+    "double_whole": "0",
+    "whole": "1",
+    "half": "2",
+    "quarter": "4",
+    "eighth": "8",
+    "sixteenth": "16",
+    "thirty_second": "32",
+    "sixty_fourth": "64",
+    "hundred_twenty_eighth": "128",
+}
+"""The **kern duration of each PrIMuS figure."""
+
 _COMMENT_LINE = re.compile(r"(?:^|(?<=\r))[ \t]*![^\r\n]*", re.MULTILINE)
 _PITCH = re.compile(r"([a-gA-G])\1*(#+|-+)?")
-_MENSURAL_EVENT = re.compile(r"[\[(<]*[XLSsMmUu][~ip+:.]*(?:r|[a-gA-G])[^\d]*")
+_MENSURAL_EVENT = re.compile(r"[\[(<]*[XLSsMmUu][~ip+:.]*[ra-gA-G]")
 _NOT_IN_KERN_STAR = str.maketrans("", "", "LJKknXy")
 
 
@@ -48,7 +62,7 @@ def has_duration(token: str) -> bool:
 
 def is_mensural(token: str) -> bool:
     """Whether it is a **mens note or rest, whose duration is a letter."""
-    return _MENSURAL_EVENT.fullmatch(token) is not None
+    return _MENSURAL_EVENT.match(token) is not None
 
 
 def note_pitch(symbol: str) -> tuple[str, str] | None:

@@ -31,6 +31,11 @@ class KeySignature:
     """Whether it stands before every note and rest."""
 
 
+def lowest_key_position(sign: str, clef: Clef) -> int:
+    """The lowest of the seven positions that a signature of `sharp` or `flat` signs may take."""
+    return _LOWEST_POSITIONS[sign][letter_of(clef.step_at(0))]
+
+
 def key_signatures(symbols: Sequence[Symbol]) -> list[KeySignature]:
     """A staff's opening key signature and its key changes, in order."""
     signatures: list[KeySignature] = []
@@ -116,7 +121,7 @@ class _Row:
             return False
         if last.shape == "sharp" and has_mensural_name(note.shape):
             return False  # Mensural signatures have only flats.
-        lowest = _LOWEST_POSITIONS[last.shape][letter_of(self.clef.step_at(0))]
+        lowest = lowest_key_position(last.shape, self.clef)
         return last.position in range(lowest, lowest + 7)
 
     def signature(self, previous: int) -> KeySignature | None:

@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from functools import lru_cache
 
-from ..corpora.semantic import FIGURES
+from ..notation.kern import FIGURES
 from .events import plain_name
 
 _BEAMED = re.compile(r"beamed(?:left|right|both)([0-6])")

@@ -1,0 +1,100 @@
+"""Finding a dataset: by name, by path, or by the digest that an entry records."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from .cache import cache_path
+from .dataset import Dataset, Source, content_digest
+from .errors import InputError, name_some
+from .files.atomic import write_atomically
+from .messages import log
+from .names import slug
+from .registry import get_task
+from .task import AnyTask, Options
+
+DatasetLike = str | PathLike[str] | Dataset[Any, Any] | None
+
+
+def load_dataset(task: str, dataset: DatasetLike = None, **options: Any) -> Dataset[Any, Any]:
+    """Load a task's dataset by its name or path, or the task's default one."""
+    definition = get_task(task)
+    options = definition.check_options(options, "dataset")
+    if isinstance(dataset, Dataset):
+        if dataset.task != task:
+            raise InputError(f"The dataset {dataset.name} is for {dataset.task}, not for {task}.")
+        if options and options != dataset.options:
+            raise InputError(f"The dataset is already loaded: give {name_some(options)} there.")
+        return dataset
+    if source := _source_named(definition, dataset):
+        if dataset is not None and Path(source.name).exists():
+            log.warning("Using the built-in %s. For your own copy, write ./%s", *[source.name] * 2)
+        return _load(definition, source.locate(), options, source)
+    if dataset is None or not str(dataset) or not (path := Path(dataset).expanduser()).exists():
+        names = ", ".join(source.name for source in definition.datasets)
+        raise InputError(
+            f"There is no dataset {str(dataset or '')!r}. Give --dataset a path that exists"
+            + (f", or one of {names}." if names else ".")
+        )
+    loaded = _load(definition, path, options)
+    _remember(loaded.digest, path)
+    return loaded
+
+
+def candidates(task: AnyTask, name: str, digest: str | None) -> Iterator[str | Path]:
+    """Where an entry's dataset may be, the cheapest place first."""
+    if digest and (record := _location_record(digest)).is_file():
+        path = Path(record.read_bytes().decode(errors="surrogateescape"))
+        if path.exists():
+            yield path
+    base = name.partition("+")[0]
+    if _source_named(task, base):
+        yield base
+
+
+def _source_named(task: AnyTask, name: object) -> Source | None:
+    return next((source for source in task.datasets if name in (None, source.name)), None)
+
+
+def _load(
+    task: AnyTask, path: Path, options: Options, source: Source | None = None
+) -> Dataset[Any, Any]:
+    contents = task.load(path, task.with_defaults(options, "dataset"))
+    examples = sorted(contents.examples, key=lambda example: example.item.id)
+    if not examples:
+        raise InputError(f"{path} holds no {task.item_nouns[1]} for {task.name}.")
+    repeated = [id_ for id_, n in Counter(e.item.id for e in examples).items() if n > 1]
+    if repeated:
+        raise InputError(f"{path} repeats the ids {name_some(repeated)}. Ids must be unique.")
+    digest = content_digest(
+        (e.item.id, e.group, e.subset, e.fold, task.content(e)) for e in examples
+    )
+    variant = "".join(f"+{slug(f'{key}={value}')}" for key, value in options.items() if source)
+    source = source or next((s for s in task.datasets if s.digest == digest), None)
+    # The digest keeps apart two users' `test.jsonl`, and a file that is named like a built-in.
+    stem = slug(path.resolve().name.partition(".")[0]).replace("+", "-")[:40] or "dataset"
+    return Dataset(
+        task=task.name,
+        name=source.name + variant if source else f"{stem}-{digest[:8]}",
+        digest=digest,
+        examples=examples,
+        group_noun=contents.group_noun,
+        about=source.about if source else contents.about,
+        fetchers=contents.fetchers,
+        options=options,
+    )
+
+
+def _location_record(digest: str) -> Path:
+    return cache_path("locations", slug(digest))
+
+
+def _remember(digest: str, path: Path) -> None:
+    """Note the path in the user's own cache, since shared files hold no local paths."""
+    record, location = _location_record(digest), bytes(path.resolve())
+    with contextlib.suppress(OSError):  # scoring works with a read-only home folder too
+        if not record.exists() or record.read_bytes() != location:
+            write_atomically(record, location)

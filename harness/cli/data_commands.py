@@ -1,0 +1,108 @@
+"""`harness tasks` and `harness data`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..errors import counted
+from ..messages import log
+from . import options as o
+
+
+def tasks(json: o.Json = False) -> None:
+    """List the tasks, with their datasets, systems and metrics."""
+    from ..blocks import Table
+    from ..registry import get_task, task_names
+    from .drawing import print_blocks
+
+    tables = []
+    for task in map(get_task, task_names()):
+        rows = [("dataset", source.name, source.about.description) for source in task.datasets]
+        rows += [("system", system.name, system.description) for system in task.systems]
+        rows += [("metric", metric.name, metric.label) for metric in task.metrics]
+        tables.append(Table(f"{task.name}: {task.title}", ("Kind", "Name", "What"), rows))
+    print_blocks(tables, json)
+    log.info("The first dataset and system are the defaults; the first metric is the primary one.")
+
+
+def list_datasets(task: o.AnyTask = None, json: o.Json = False) -> None:
+    """List the named datasets, with their licences and citations."""
+    from ..registry import get_task, task_names
+    from .drawing import print_blocks
+    from .reports import about_table
+
+    tables = [
+        about_table(f"{source.name} ({name})", source.about)
+        for name in ([task] if task else task_names())
+        for source in get_task(name).datasets
+    ]
+    print_blocks(tables, json)
+
+
+def fetch(
+    task: o.Task,
+    dataset: o.Dataset = None,
+    inputs: Annotated[
+        bool, Option("--inputs", help="Also what only systems need, such as audio.")
+    ] = False,
+) -> None:
+    """Download a dataset now, for use offline."""
+    from ..catalog import load_dataset
+    from ..registry import get_task
+
+    definition, loaded = get_task(task), load_dataset(task, dataset)
+    if inputs:
+        loaded.fetch_inputs(loaded.examples)
+    size = counted(len(loaded), *definition.item_nouns)
+    print(f"{loaded.name} is ready: {size}, digest {loaded.digest[:16]}.")
+
+
+def import_(
+    paths: Annotated[list[Path], Argument(help="Files or folders, such as scores.")],
+    task: o.Task,
+    out: Annotated[Path, Option("--out", metavar="FILE", help="The .jsonl or .jsonl.gz to write.")],
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False,
+) -> None:
+    """Make a dataset from your own material."""
+    from ..data import import_dataset
+    from ..registry import get_task
+
+    definition = get_task(task)
+    size = counted(import_dataset(definition, paths, out, overwrite), *definition.item_nouns)
+    print(f"Wrote {size} to {out}.")
+    log.info("Next: %s", shlex.join(["harness", "run", "--task", task, "--dataset", str(out)]))
+
+
+def inputs(
+    task: o.Task,
+    out: Annotated[Path, Option("--out", metavar="DIR", help="The folder to write.")],
+    dataset: o.Dataset = None,
+    **keywords: Any,
+) -> None:
+    """Export the inputs for a system built elsewhere."""
+    from ..catalog import load_dataset
+    from ..data import export_inputs
+    from ..registry import get_task
+
+    definition = get_task(task)
+    checked = definition.check_options(keywords, "dataset", "export")
+    loaded = load_dataset(task, dataset, **definition.with_defaults(checked, "dataset"))
+    export_inputs(definition, loaded, out, checked)
+    print(f"Wrote the inputs of {counted(len(loaded), *definition.item_nouns)} to {out}.")
+    again = ["--task", task, *(["--dataset", dataset] if dataset else [])]
+    again += [f"--{name.replace('_', '-')}={value}" for name, value in loaded.options.items()]
+    log.info("Next: harness submit %s OUTPUTS --name NAME --training HOW", shlex.join(again))
+
+
+def stats(task: o.Task, dataset: o.Dataset = None, json: o.Json = False, **keywords: Any) -> None:
+    """Describe a dataset."""
+    from ..catalog import load_dataset
+    from ..registry import get_task
+    from .drawing import print_blocks
+    from .reports import about_table
+
+    loaded = load_dataset(task, dataset, **keywords)
+    about = about_table(loaded.name, loaded.about, ("Digest", loaded.digest))
+    print_blocks([about, *get_task(task).describe(loaded)], json)

@@ -1,0 +1,123 @@
+"""`harness run`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from ..errors import HarnessError, InputError, counted
+from ..messages import log
+from . import options as o
+
+
+def _seconds(what: str) -> Any:
+    return Option(metavar="SECONDS", help=f"Time limit for {what}.")
+
+
+def run(
+    task: o.AnyTask = None,
+    dataset: o.Dataset = None,
+    system: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="A built-in system or a .py file.")
+    ] = None,
+    command: Annotated[
+        str | None, Option(metavar="CMD", help="A program that reads and writes JSON Lines.")
+    ] = None,
+    learns: Annotated[bool, Option("--learns", help="Send the command training data.")] = False,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the system.")
+    ] = None,
+    depends: Annotated[
+        list[str] | None, Option(metavar="PATH", help="Files whose change voids cached outputs.")
+    ] = None,
+    runs: Annotated[int | None, Option(help="Seeded runs to average.  [default: 1]")] = None,
+    seed: Annotated[int | None, Option(help="All seeds derive from it.  [default: 0]")] = None,
+    limit: Annotated[int | None, Option(help="Only the first items: a partial result.")] = None,
+    entry: Annotated[str | None, Option(help="Run the system that this entry names.")] = None,
+    pending: Annotated[bool, Option("--pending", help="Run all entries not yet run.")] = False,
+    yes: Annotated[bool, Option("--yes", help="With --pending, do not ask first.")] = False,
+    devices: Annotated[
+        str | None, Option(metavar="LIST", help="One worker each: cuda:0,cuda:1 or cpu,cpu or all.")
+    ] = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
+    timeout: Annotated[float | None, _seconds("one item; an hour by default")] = None,
+    start_timeout: Annotated[float | None, _seconds("starting; ten items' by default")] = None,
+    fit_timeout: Annotated[float | None, _seconds("learning one fold; a week by default")] = None,
+    fresh: Annotated[bool, Option("--fresh", help="Discard the system's cached outputs.")] = False,
+    name: Annotated[str | None, Option(help="By default, the system and its settings.")] = None,
+    no_store: Annotated[bool, Option("--no-store", help="Only print the result.")] = False,
+    submissions: o.Submissions = o.DEFAULT_STORE,
+    overwrite: o.Overwrite = False,
+    json: o.Json = False,
+    **keywords: Any,
+) -> None:
+    """Run a system, score it and store it."""
+    from ..running import entries, runner
+    from .reports import print_result
+
+    where: dict[str, Any] = {"dataset": dataset, "submissions": submissions, "fresh": fresh}
+    where |= {"devices": devices, "cluster": cluster, "timeout": timeout}
+    where |= {"start_timeout": start_timeout, "fit_timeout": fit_timeout}
+    what = {"system": system, "command": command, "depends": depends, "name": name}
+    numbers = {"runs": runs, "seed": seed, "limit": limit, "learns": learns or None}
+    more = {"settings": _parsed(settings or ()) or None, "store": False if no_store else None}
+    given = {k: v for k, v in {**what, **numbers, **more, **keywords}.items() if v is not None}
+    try:
+        if entry is None and not pending:
+            if task is None:
+                raise InputError(
+                    "Give --task, or --entry or --pending. `harness tasks` lists tasks."
+                )
+            print_result(runner.run(task, overwrite=overwrite, **where, **given), json)
+        elif given or (entry and pending):
+            raise InputError(
+                "An entry's submission.toml says what to run, so leave out "
+                f"{', '.join(given) or '--pending'}."
+            )
+        elif entry is not None:
+            print_result(entries.run_entry(entry, **where), json)
+        else:
+            _run_pending(task, submissions, where, yes, json)
+    except KeyboardInterrupt:
+        log.info("Stopped. Finished items are kept: the same command goes on from here.")
+        raise typer.Exit(130) from None
+
+
+def _parsed(settings: Sequence[str]) -> dict[str, str]:
+    parsed: dict[str, str] = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals or not key or key in parsed:
+            raise InputError(f"--set {setting}: write KEY=VALUE, once for each key.")
+        parsed[key] = value
+    return parsed
+
+
+def _run_pending(
+    task: str | None, root: Path, where: dict[str, Any], yes: bool, json: bool
+) -> None:
+    from ..running.entries import describe_code, pending_entries, run_entry
+    from ..store import Store
+    from .reports import print_result
+
+    if not (waiting := pending_entries(Store(root), task)):
+        log.info("No entry is waiting to be run.")
+        return
+    log.info("%s", "\n".join(map(describe_code, waiting)))
+    log.info("This code will run with your permissions. The harness is no sandbox.")
+    if not yes:
+        print(f"Run {counted(len(waiting), 'entry', 'entries')}? [y/N] ", end="", file=sys.stderr)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise HarnessError("Nothing was run. Answer y, or give --yes.")
+    failed = 0
+    for entry in waiting:
+        try:
+            print_result(run_entry(entry.path, **where), json)
+        except HarnessError as error:
+            log.error("%s: %s", entry, error)
+            failed += 1
+    if failed:
+        raise HarnessError(f"{failed} of {len(waiting)} could not be run, and still wait.")

@@ -1,0 +1,89 @@
+"""`harness score`, `submit` and `errors`."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..errors import InputError
+from . import options as o
+
+
+def score(
+    predictions: o.Predictions,
+    task: o.Task,
+    dataset: o.Dataset = None,
+    missing: o.Missing = "error",
+    json: o.Json = False,
+    **keywords: Any,
+) -> None:
+    """Score predictions, and store nothing."""
+    from .. import evaluation
+    from .reports import print_result
+
+    print_result(evaluation.score(task, predictions, dataset, missing=missing, **keywords), json)
+
+
+def submit(
+    predictions: o.Predictions,
+    task: o.Task,
+    name: Annotated[str, Option("--name", metavar="NAME", help="The entry's name.")],
+    dataset: o.Dataset = None,
+    missing: o.Missing = "error",
+    submissions: o.Submissions = o.DEFAULT_STORE,
+    overwrite: o.Overwrite = False,
+    json: o.Json = False,
+    **keywords: Any,
+) -> None:
+    """Score predictions, and store them as an entry."""
+    from .. import evaluation
+    from .reports import print_result
+
+    result = evaluation.submit(
+        task,
+        predictions,
+        dataset,
+        name=name,
+        missing=missing,
+        submissions=submissions,
+        overwrite=overwrite,
+        **keywords,
+    )
+    print_result(result, json)
+
+
+def errors(
+    sources: Annotated[list[str], Argument(help="An entry, or with --task, predictions.")],
+    task: o.AnyTask = None,
+    dataset: o.Dataset = None,
+    item: Annotated[
+        str | None, Option(metavar="ID", help="Show one item, aligned with its reference.")
+    ] = None,
+    top: Annotated[int, Option(min=1, help="Rows in each table.")] = 10,
+    run: Annotated[int, Option(help="Which of several runs, from 1.")] = 1,
+    missing: o.Missing = "error",
+    submissions: o.Submissions = o.DEFAULT_STORE,
+    json: o.Json = False,
+    **keywords: Any,
+) -> None:
+    """Show the worst items and the commonest errors, or one item."""
+    from ..analysis import item_view, overview
+    from ..evaluation import score_predictions
+    from ..messages import log
+    from ..store import Store
+    from ..upkeep import DatasetFinder, derive
+    from .drawing import print_blocks
+
+    if task is not None:
+        scored = score_predictions(task, sources, dataset, missing, keywords)
+    elif len(sources) > 1:
+        raise InputError("Give one entry, or --task with the paths of predictions.")
+    else:
+        entry = Store(submissions).find(sources[0])
+        if (stored := entry.result()) is None:
+            raise InputError(f"{entry} has no results yet. `harness run --entry {entry}` runs it.")
+        scored = derive(entry, stored, DatasetFinder(dataset))
+    print_blocks(overview(scored, run, top) if item is None else item_view(scored, run, item), json)
+    if item is None and not json:
+        log.info(
+            "Add --item ID to see one %s aligned with its reference.", scored.task.item_nouns[0]
+        )

@@ -1,0 +1,171 @@
+"""Rows with named columns, from JSON Lines, a JSON array, CSV or TSV."""
+
+import csv
+import io
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json
+
+from ..errors import InputError, name_some
+from .entries import MAX_FILE_BYTES, FileEntry
+from .text import entry_text
+
+TABLE_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
+
+_SEPARATORS = "\t,;|"
+_LINES_ABOVE_HEADER = 30
+_JSON_START = re.compile(r"\s*(?:(\[)\s*[{\]]|\{)")
+_Columns = Sequence[str | tuple[str, ...]]
+
+
+class Row(NamedTuple):
+    """Cells by lower-case column name, and where they stand, for messages."""
+
+    cells: dict[str, Any]
+    where: str
+
+    def label(self, column: str) -> str | None:
+        """A cell that names something, such as an id. None where it is absent or blank."""
+        value = self.cells.get(column)
+        if value is None:
+            return None
+        if isinstance(value, bool) or not isinstance(value, str | int | float):
+            raise InputError(f'{self.where}: "{column}" must be text or a number.')
+        return normal_label(value) or None
+
+    @property
+    def id(self) -> str:
+        if (label := self.label("id")) is None:
+            raise InputError(f"{self.where}: the id is empty. Give every row an id.")
+        return label
+
+
+def normal_label(value: object) -> str:
+    """One spelling for an id, whether it came as a number, with spaces around it, or in NFD."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return unicodedata.normalize("NFC", str(value).strip())
+
+
+def read_rows(entry: FileEntry, columns: _Columns, text: str | None = None) -> list[Row]:
+    """Read a table that has `columns`. A tuple there lists one column's names, ours first."""
+    text = entry_text(entry) if text is None else text
+    names = tuple((column,) if isinstance(column, str) else column for column in columns)
+    if not text.strip():
+        raise InputError(f"{entry.origin} is empty. It needs one row for each item.")
+    start = _JSON_START.match(text)
+    if start and start[1] and entry.suffix not in (".csv", ".tsv"):
+        numbered = enumerate(parse_json(text, entry.origin), 1)
+        rows = json_rows(((f"{entry.origin}, row {n}", value) for n, value in numbered), names)
+    elif start or entry.suffix in (".jsonl", ".ndjson", ".json"):
+        rows = json_rows(_json_lines(text, entry.origin), names)
+    else:
+        rows = _delimited_rows(text, entry.origin, names)
+    if not rows:
+        raise InputError(f"{entry.origin} is empty: it has no rows. It needs one for each item.")
+    return rows
+
+
+def looks_like_table(text: str, columns: Sequence[str]) -> bool:
+    """Whether a file whose extension says nothing holds JSON Lines or a header with `columns`."""
+    names = tuple((column,) for column in columns)
+    return text.lstrip().startswith('{"') or _find_header(text, names) is not None
+
+
+def parse_json(text: str, origin: str) -> Any:
+    try:
+        return from_json(text)
+    except ValueError as error:
+        raise InputError(f"{origin} is not valid JSON, or is cut short: {error}.") from None
+
+
+def json_lines(rows: Iterable[Mapping[str, Any]]) -> bytes:
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    return "".join(f"{encode(row)}\n" for row in rows).encode()
+
+
+def json_rows(values: Iterable[tuple[str, Any]], names: tuple[tuple[str, ...], ...]) -> list[Row]:
+    """Check parsed JSON objects, each given after its place."""
+    rows = []
+    for where, value in values:
+        keys = _column_keys(tuple(value), names) if isinstance(value, dict) else None
+        if keys is None:
+            found = f" It has {name_some(value)}." if isinstance(value, dict) and value else ""
+            raise InputError(f"{where}: expected an object with {_spelled(names)}.{found}")
+        rows.append(Row(dict(zip(keys, value.values(), strict=True)), where))
+    return rows
+
+
+def _json_lines(text: str, origin: str) -> Iterator[tuple[str, Any]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line or line.isspace():
+            continue
+        where = f"{origin}, line {number}"
+        try:
+            yield where, from_json(line.lstrip("\ufeff"))  # joined files keep their BOMs
+        except ValueError as error:
+            reason = str(error).replace(" line 1 column", " column")
+            cause = "is cut short" if reason.startswith("EOF") else "is not valid JSON"
+            raise InputError(
+                f"{where}: the line {cause} ({reason}). Write one whole JSON object on each line."
+            ) from None
+
+
+@lru_cache(maxsize=64)
+def _column_keys(
+    header: tuple[str, ...], names: tuple[tuple[str, ...], ...]
+) -> tuple[str, ...] | None:
+    """Our name for each column of a header. None unless each needed column is there once."""
+    keys = [cell.strip().lower() for cell in header]
+    for spellings in names:
+        found = next((name for name in spellings if name in keys), None)
+        if found is None or keys.count(found) > 1:
+            return None
+        keys[keys.index(found)] = spellings[0]
+    return tuple(keys)
+
+
+def _find_header(
+    text: str, names: tuple[tuple[str, ...], ...]
+) -> tuple[int, str, tuple[str, ...]] | None:
+    """The header's line index, separator and keys. Whatever stands above it is a title."""
+    for index, line in enumerate(text[:100_000].split("\n")[:_LINES_ABOVE_HEADER]):
+        for separator in _SEPARATORS:
+            header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            if keys := _column_keys(tuple(header), names):
+                return index, separator, keys
+    return None
+
+
+def _delimited_rows(text: str, origin: str, names: tuple[tuple[str, ...], ...]) -> list[Row]:
+    header = _find_header(text, names)
+    if header is None:
+        raise InputError(f"{origin} needs a header row that names {_spelled(names)}, once each.")
+    skipped, separator, keys = header
+    body = "".join(text.split("\n", skipped + 1)[skipped + 1 :])
+    csv.field_size_limit(MAX_FILE_BYTES)
+    reader = csv.reader(io.StringIO(body), delimiter=separator, strict=True, skipinitialspace=True)
+    needed = max(keys.index(spellings[0]) for spellings in names) + 1
+    rows, where = [], f"{origin}, line {skipped + 2}"
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                if len(cells) < needed or any(map(str.strip, cells[len(keys) :])):
+                    raise csv.Error(f"it has {len(cells)} cells and the header has {len(keys)}")
+                rows.append(Row(dict(zip(keys, cells, strict=False)), where))
+            where = f"{origin}, line {skipped + reader.line_num + 2}"
+    except csv.Error as error:
+        raise InputError(
+            f"{where}: the row is cut short or wrongly quoted ({error}). Put double quotes around "
+            "a cell that holds the separator, a line break or a quote, and double its own quotes."
+        ) from None
+    return rows
+
+
+def _spelled(names: tuple[tuple[str, ...], ...]) -> str:
+    return " and ".join(f'"{spellings[0]}"' for spellings in names)

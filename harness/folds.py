@@ -1,0 +1,90 @@
+"""Cross-validation: dealing groups into folds, and the splits that follow."""
+
+import hashlib
+import heapq
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .dataset import Example, natural_order
+from .errors import InputError
+
+FEWEST_FOLDS = 3  # one each to train, validate and test
+
+
+@dataclass(frozen=True)
+class Split:
+    """What one fresh copy of a system learns from, and what it then answers."""
+
+    name: str
+    test: Sequence[Example[Any, Any]]
+    train: Sequence[Example[Any, Any]] = ()
+    validation: Sequence[Example[Any, Any]] = ()
+
+
+def deal_folds(groups: Sequence[str], inputs: Sequence[Hashable], count: int) -> list[int]:
+    """Give each item a fold: groups stay whole, sizes are balanced, and order plays no part."""
+    bundle_of = _bundle_twins(groups, inputs, largest=len(groups) // (10 * count))
+    sizes = Counter(bundle_of[group] for group in groups)
+    folds = [(0, fold) for fold in range(count)]
+    fold_of = {}
+    for bundle in sorted(sizes, key=lambda b: (-sizes[b], hashlib.sha256(b.encode()).digest())):
+        size, fold_of[bundle] = folds[0]
+        heapq.heapreplace(folds, (size + sizes[bundle], fold_of[bundle]))
+    return [fold_of[bundle_of[group]] for group in groups]
+
+
+def _bundle_twins(
+    groups: Sequence[str], inputs: Sequence[Hashable], largest: int
+) -> dict[str, str]:
+    """Join groups that hold the same input, so that a test item is not in the training data.
+
+    A bundle stops growing at `largest` items, or stock phrases would chain a corpus together.
+    """
+    sizes = Counter(groups)
+    leaders = {group: group for group in sizes}
+
+    def leader(group: str) -> str:
+        while leaders[group] != group:
+            leaders[group] = leaders[leaders[group]]
+            group = leaders[group]
+        return group
+
+    first_holder: dict[Hashable, str] = {}
+    for group, value in sorted(zip(groups, inputs, strict=True), key=lambda pair: pair[0]):
+        if (holder := first_holder.setdefault(value, group)) != group:
+            first, second = sorted((leader(holder), leader(group)))
+            if first != second and sizes[first] + sizes[second] <= largest:
+                leaders[second] = first
+                sizes[first] += sizes[second]
+    return {group: leader(group) for group in leaders}
+
+
+def examples_by_fold(examples: Sequence[Example[Any, Any]]) -> dict[str, list[Example[Any, Any]]]:
+    """The folds in their order. Empty where the dataset has none."""
+    folds: dict[str, list[Example[Any, Any]]] = {}
+    for example in examples:
+        if example.fold is not None:
+            folds.setdefault(example.fold, []).append(example)
+    return {name: folds[name] for name in natural_order(folds)}
+
+
+def cross_validation(examples: Sequence[Example[Any, Any]]) -> list[Split]:
+    """Test on each fold, validate on the next, and train on the others."""
+    folds = examples_by_fold(examples)
+    if len(folds) < FEWEST_FOLDS:
+        raise InputError(
+            f"A system that learns needs at least {FEWEST_FOLDS} folds, and this dataset has "
+            f"{len(folds)}."
+        )
+    names = list(folds)
+    return [
+        Split(
+            name,
+            test=folds[name],
+            train=[example for example in examples if example.fold not in (name, following)],
+            validation=folds[following],
+        )
+        for name, following in zip(names, names[1:] + names[:1], strict=True)
+    ]

@@ -1,0 +1,105 @@
+"""Which device each worker gets. A worker sees only its own GPU, as `cuda:0`."""
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+from ..errors import InputError
+
+DevicesLike = str | Sequence[str] | None
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+
+@dataclass(frozen=True)
+class Gpu:
+    identifier: str
+    """As CUDA_VISIBLE_DEVICES takes it."""
+    model: str
+
+
+@dataclass(frozen=True)
+class Device:
+    gpu: Gpu | None = None
+    was_asked_for: bool = False
+    threads: int | None = None
+
+    @property
+    def name(self) -> str:
+        return "cuda:0" if self.gpu else "cpu"
+
+    def environment(self) -> dict[str, str]:
+        threads = {name: str(self.threads) for name in _THREAD_VARIABLES if self.threads}
+        return {
+            **{name: os.environ.get(name, value) for name, value in threads.items()},
+            "CUDA_VISIBLE_DEVICES": self.gpu.identifier if self.gpu else "",
+            "HARNESS_DEVICE": self.name,
+        }
+
+    def hardware(self, used: str) -> str:
+        """A description with no host name in it."""
+        host = f"{_processor()}, {_cores()} cores, {platform.system()}"
+        return f"{self.gpu.model}; {host}" if self.gpu and used != "cpu" else host
+
+
+def choose_devices(devices: DevicesLike) -> list[Device]:
+    """One worker for each name. By default, one: on the first GPU, or else on the CPU."""
+    if devices is None:
+        return [Device(next(iter(visible_gpus()), None))]
+    listed = devices.split(",") if isinstance(devices, str) else devices
+    names = [name.strip().lower() for name in listed] or [""]
+    gpus = [] if set(names) == {"cpu"} else visible_gpus()
+    if names == ["all"]:
+        names = [f"cuda:{index}" for index in range(len(gpus))] or ["cpu"]
+    threads = max(1, _cores() // len(names)) if len(names) > 1 else None
+    return [Device(_gpu_named(name, gpus), True, threads) for name in names]
+
+
+def visible_gpus() -> list[Gpu]:
+    """Asked of the driver's own tool, so that the harness needs no torch."""
+    if not shutil.which("nvidia-smi"):
+        return []
+    query = ["nvidia-smi", "--query-gpu=index,uuid,name", "--format=csv,noheader"]
+    listing = subprocess.run(query, capture_output=True, text=True, check=False).stdout
+    installed = re.findall(r"^(\d+), (\S+), (.+)$", listing, re.MULTILINE)
+    if (allowed := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
+        return [Gpu(uuid, model) for _, uuid, model in installed]
+
+    def find(name: str) -> Gpu | None:
+        for index, uuid, model in installed:
+            if name == index or name.startswith("MIG-") or (name[4:] and uuid.startswith(name)):
+                return Gpu(name, model)
+        return None
+
+    # Like CUDA, stop at the first name that is no device.
+    return list(filter(None, takewhile(bool, map(find, map(str.strip, allowed.split(","))))))
+
+
+def _gpu_named(name: str, gpus: Sequence[Gpu]) -> Gpu | None:
+    if name == "cpu":
+        return None
+    if not (match := re.fullmatch(r"cuda(?::([0-9]+))?", name)):
+        raise InputError(f"{name!r} is not a device. Write cpu, cuda:0, a list of those, or all.")
+    if (index := int(match[1] or 0)) >= len(gpus):
+        allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
+        limit = "" if allowed is None else f" with CUDA_VISIBLE_DEVICES={allowed!r}"
+        raise InputError(
+            f"The GPU {name} was asked for, but this machine shows {len(gpus)} GPUs{limit}. "
+            "Choose other --devices, such as cpu."
+        )
+    return gpus[index]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _processor() -> str:
+    listing = Path("/proc/cpuinfo")
+    named = listing.exists() and re.search(r"model name\s*: (.+)", listing.read_text())
+    return named[1] if named else platform.machine()

@@ -1,0 +1,204 @@
+"""One system on one dataset: from its recipe to its outputs and their provenance."""
+
+import contextlib
+import os
+import platform
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from ..cache import cache_path
+from ..dataset import Dataset, Example, content_digest
+from ..errors import InputError, counted, missing_extra
+from ..messages import log, progress_bar
+from ..predictions import Outputs
+from ..result import Provenance
+from ..submission import SystemSpec
+from ..task import AnyTask
+from .devices import Device, DevicesLike, choose_devices
+from .events import Fact, Host
+from .fingerprints import declared_files, fingerprints, nearby_files, probable_files
+from .hosts import local_host
+from .jobs import Stage, plan
+from .journal import Journal, Kept
+from .python_host import InMemoryHost, Traits, WorkerHost
+from .recipe import Limits, Recipe
+from .scheduler import Scheduler
+from .sharing import shareable_settings
+
+_DISTRIBUTION = "music-transcription-harness"
+
+
+@dataclass(frozen=True)
+class Resources:
+    """Where and how a run is carried out. None of it changes the predictions."""
+
+    limits: Limits
+    devices: DevicesLike = None
+    cluster: str | None = None
+    fresh: bool = False
+
+
+class Failed(NamedTuple):
+    id: str
+    run: int
+    log: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    outputs: Outputs
+    failures: Sequence[Failed]
+    provenance: Provenance
+    own_modules: Sequence[Path]
+
+
+class Execution:
+    """Entering it imports the system and checks its settings. Leaving it ends its processes."""
+
+    def __init__(self, task: AnyTask, recipe: Recipe, resources: Resources, target: object) -> None:
+        self._task, self._recipe, self._resources = task, recipe, resources
+        self._in_memory = target is not None
+        self._logs = cache_path("logs", f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}")
+        if resources.cluster is not None and find_spec("distributed") is None:
+            raise missing_extra("--cluster", "cluster")
+        devices = [Device()] if resources.cluster else choose_devices(resources.devices)
+        self._hosts: list[Host]
+        if not self._in_memory:
+            self._hosts = [
+                local_host(recipe, device, self._logs / f"worker-{number}.log")
+                for number, device in enumerate(devices, 1)
+            ]
+        elif resources.cluster or len(devices) > 1:
+            raise InputError(
+                "A system in memory runs on one device. Put it in a file to spread it."
+            )
+        else:
+            self._hosts = [InMemoryHost(recipe, devices[0], target)]
+
+    def __enter__(self) -> Self:
+        first, recipe = self._hosts[0], self._recipe
+        try:
+            self.traits = (
+                first.inspect()
+                if isinstance(first, WorkerHost | InMemoryHost)
+                else Traits(recipe.learns, dict(recipe.settings), dict(recipe.settings))
+            )
+        except BaseException:
+            first.close(0)
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._hosts[0].close(0)
+        for path in self._logs.glob("*.log"):
+            if not path.read_bytes()[:64].strip():
+                path.unlink()
+        if any(self._logs.glob("*")):
+            log.info("What the system printed is in %s", self._logs)
+        elif self._logs.exists():
+            self._logs.rmdir()
+
+    def run(self, dataset: Dataset[Any, Any], spec: SystemSpec) -> Outcome:
+        task, began = self._task, time.time()
+        splits = task.splits(dataset) if self.traits.learns else None
+        examples = task.runnable(dataset.examples)[: spec.limit]
+        dataset.fetch_inputs(dataset.examples if splits else examples)
+        stages = plan(examples, splits, spec.runs, spec.seed)
+        journal = Journal(self._journal_folder(), fresh=self._resources.fresh)
+        if not self._in_memory:
+            journal.add([Fact({"files": fingerprints(probable_files(self._recipe))})])
+        failures = self._work(stages, journal)
+        if self._recipe.command:
+            # What a command reads cannot be seen. Whatever lay near it and stayed still may be it.
+            with contextlib.suppress(OSError):
+                still = [p for p in nearby_files(self._recipe) if p.stat().st_mtime < began]
+                journal.add([Fact({"files": fingerprints(still)})])
+        return self._outcome(examples, stages, journal, failures, spec)
+
+    def _journal_folder(self) -> Path | None:
+        if self._in_memory:
+            return None
+        recipe = self._recipe
+        identity = (
+            (version(_DISTRIBUTION), platform.python_version(), recipe.task, self._task.version),
+            (recipe.module, recipe.file, recipe.command, recipe.learns, recipe.folder),
+            (self.traits.settings, recipe.seed, fingerprints(declared_files(recipe))),
+        )
+        return cache_path("runs", content_digest(identity)[:32])
+
+    def _work(self, stages: Sequence[Stage], journal: Journal) -> dict[str, str]:
+        with progress_bar("Running") as report:
+            scheduler = Scheduler(stages, journal, report)
+            if kept := scheduler.total - scheduler.left:
+                log.info("Reusing %s from the cache.", counted(kept, "finished output"))
+            if self._in_memory:
+                scheduler.run_here(self._hosts[0])
+            elif self._resources.cluster and scheduler.left:
+                from .cluster import Cluster
+
+                self._hosts[0].close(0)
+                address, devices = self._resources.cluster, self._resources.devices
+                cluster = Cluster(address, self._recipe, devices, self._logs)
+                with contextlib.closing(cluster):
+                    scheduler.run(cluster.arrivals)
+            else:
+                unused = iter(self._hosts)
+                scheduler.run(lambda at_work: list(unused))
+        return scheduler.failures
+
+    def _outcome(
+        self,
+        examples: Sequence[Example[Any, Any]],
+        stages: Sequence[Stage],
+        journal: Journal,
+        failures: dict[str, str],
+        spec: SystemSpec,
+    ) -> Outcome:
+        task, jobs = self._task, [job for stage in stages for job in stage.jobs]
+        kept = {(job.run, job.id): journal.outputs.get(job.key) for job in jobs}
+        ids, empty = [example.item.id for example in examples], task.empty_output()
+        runs = [
+            [
+                task.parse_output(found.prediction) if (found := kept[run, id_]) else empty
+                for id_ in ids
+            ]
+            for run in range(spec.runs)
+        ]
+        failed = sorted(Failed(j.id, j.run, failures[j.key]) for j in jobs if j.key in failures)
+        used = list(filter(None, kept.values()))
+        lengths = [task.input_seconds(example.item) for example in examples]
+        audio_seconds = spec.runs * sum(filter(None, lengths)) if all(lengths) else None
+        sittings = dict.fromkeys(output.sitting for output in used)
+        return Outcome(
+            Outputs(ids, runs, failed=len(failed)),
+            failed,
+            self._provenance(stages, used, audio_seconds),
+            sorted({Path(path) for sitting in sittings for path in sitting.own_modules}),
+        )
+
+    def _provenance(
+        self, stages: Sequence[Stage], used: Sequence[Kept], audio_seconds: float | None
+    ) -> Provenance:
+        sittings = list(dict.fromkeys(output.sitting for output in used))
+        training = {k: seconds for s in sittings for k, seconds in s.training_seconds.items()}
+        predicting = sum(output.seconds for output in used)
+        versions = {name: number for s in sittings for name, number in s.versions.items()}
+        return Provenance(
+            cross_validated=self.traits.learns,
+            settings=shareable_settings(self.traits.settings),
+            details=shareable_settings({k: v for s in sittings for k, v in s.details.items()}),
+            seed=self._recipe.seed,
+            versions={_DISTRIBUTION: version(_DISTRIBUTION), **versions},
+            hardware=sorted({hardware for sitting in sittings for hardware in sitting.hardware}),
+            setup_seconds=round(sum(sitting.setup_seconds for sitting in sittings), 3),
+            training_seconds=round(
+                sum(training.get(stage.lesson.key, 0) for stage in stages if stage.lesson), 3
+            ),
+            predicting_seconds=round(predicting, 3),
+            real_time_factor=predicting / audio_seconds if audio_seconds else None,
+        )

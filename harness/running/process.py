@@ -1,0 +1,135 @@
+"""A child process that is spoken to in lines, keeps a log, and leaves nothing behind."""
+
+import contextlib
+import os
+import secrets
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from queue import Empty, SimpleQueue
+
+from ..errors import HarnessError
+from . import guard
+
+BEAT_SECONDS = 0.2
+_LOG_TAIL = 4000
+_LONGEST_LINE = 256 << 20
+
+
+class Process:
+    def __init__(
+        self, arguments: Sequence[str], folder: Path, environment: Mapping[str, str], log: Path
+    ) -> None:
+        self._mark = secrets.token_hex(8)
+        self._guard = subprocess.Popen(
+            [sys.executable, "-P", guard.__file__, self._mark],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            bufsize=0,
+        )
+        log.parent.mkdir(parents=True, exist_ok=True)
+        self._log = log.open("a+b", buffering=0)
+        self.mark_log()
+        try:
+            self._child = subprocess.Popen(
+                arguments,
+                cwd=folder,
+                env={**os.environ, "PYTHONUNBUFFERED": "1", **environment, guard.MARK: self._mark},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._log,
+                start_new_session=True,
+            )
+        except OSError as error:
+            self._dismiss_guard()
+            raise HarnessError(f"The system could not start: {error}.") from error
+        assert self._guard.stdin
+        self._guard.stdin.write(f"{self._child.pid}\n".encode())
+        self._outgoing: SimpleQueue[bytes | None] = SimpleQueue()
+        self._incoming: SimpleQueue[bytes] = SimpleQueue()
+        self._unfinished = bytearray()
+        self._ended = False
+        for pump in (self._write, self._read):
+            threading.Thread(target=pump, daemon=True).start()
+
+    def send(self, data: bytes) -> None:
+        """Never blocks, even where the child reads nothing."""
+        self._outgoing.put(data)
+
+    def close_input(self) -> None:
+        self._outgoing.put(None)
+
+    def receive(self) -> list[bytes] | None:
+        """The whole lines that arrive within a beat. None once the child has ended."""
+        if self._ended:
+            return None
+        exited = self._child.poll() is not None
+        try:
+            chunk = self._incoming.get(timeout=BEAT_SECONDS)
+        except Empty:
+            if not exited:
+                return []
+            chunk = b""  # its own children may hold the pipe open
+        if not chunk or len(self._unfinished) > _LONGEST_LINE:
+            self._ended = True
+            return [bytes(self._unfinished)]
+        head, newline, tail = chunk.rpartition(b"\n")
+        lines = (bytes(self._unfinished) + head).split(b"\n") if newline else []
+        if newline:
+            self._unfinished.clear()
+        self._unfinished += tail
+        return lines
+
+    def mark_log(self) -> None:
+        self._log_start = os.fstat(self._log.fileno()).st_size
+
+    def add_to_log(self, line: bytes) -> None:
+        self._log.write(line + b"\n")
+
+    def log_since_mark(self) -> str:
+        start = max(self._log_start, os.fstat(self._log.fileno()).st_size - _LOG_TAIL)
+        return os.pread(self._log.fileno(), _LOG_TAIL, start).decode(errors="replace").strip()
+
+    def how_it_ended(self) -> str:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._child.wait(1)
+        status = self._child.returncode
+        if status is None:
+            return "The process closed its output."
+        if status == -signal.SIGKILL:
+            return "The process was killed, most likely for lack of memory."
+        if status < 0:
+            return f"The process crashed: {signal.strsignal(-status)}."
+        return f"The process exited with status {status}."
+
+    def close(self, patience: float = 0) -> None:
+        """End it with all its descendants, after `patience` seconds to exit by itself."""
+        self.close_input()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._child.wait(patience)
+        guard.end_processes(self._mark, self._child.pid)
+        self._child.poll()
+        self._dismiss_guard()
+
+    def _dismiss_guard(self) -> None:
+        self._guard.communicate(b"ended\n")
+        self._log.close()
+
+    def _write(self) -> None:
+        assert self._child.stdin
+        with contextlib.suppress(OSError), self._child.stdin as pipe:
+            while (data := self._outgoing.get()) is not None:
+                pipe.write(data)
+                pipe.flush()
+
+    def _read(self) -> None:
+        assert self._child.stdout
+        with self._child.stdout as pipe:
+            while chunk := os.read(pipe.fileno(), 1 << 16):
+                self._incoming.put(chunk)
+        self._incoming.put(b"")

@@ -1,0 +1,218 @@
+"""Hosts for a Python system: in a worker process, or in this one for an object in memory."""
+
+import random
+import sys
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy.random
+from pydantic_core import from_json, to_json
+
+from ..errors import HarnessError, InputError
+from .devices import Device
+from .events import Answer, Event, Fact, Failure
+from .jobs import JobLine, Lesson
+from .process import Process
+from .recipe import Recipe
+from .seeds import derive_seed
+from .server import Message, Server
+
+
+@dataclass(frozen=True)
+class Traits:
+    learns: bool
+    settings: dict[str, Any]
+    changed_settings: dict[str, Any]
+
+
+class _BrokenError(Exception):
+    """The process died, or passed a time limit."""
+
+
+class _PythonHost(ABC):
+    stays_loaded = True
+    batch_size = 1
+
+    def __init__(self, recipe: Recipe, device: Device) -> None:
+        self._recipe, self._device = recipe, device
+        self._started = False
+        self._ready_for: str | None = None
+        self._unreported: list[Event] = []
+
+    @abstractmethod
+    def _exchange(self, request: bytes, limit: float) -> Iterator[list[Message]]:
+        """Send a request, and yield replies up to its last. `limit` is for each silence."""
+
+    @abstractmethod
+    def _printed(self) -> str:
+        """What the system has printed since the request."""
+
+    def close(self, patience: float) -> None:
+        self._started, self._ready_for = False, None
+
+    def inspect(self) -> Traits:
+        """Import the system and check its settings, without setting it up."""
+        self._unreported = [event for events in self._start() for event in events]
+        return self._traits
+
+    def attempt(self, lesson: Lesson | None, jobs: Sequence[JobLine]) -> Iterator[list[Event]]:
+        if self._ready_for != (key := lesson.key if lesson else ""):
+            yield from self._prepare(lesson)
+            self._ready_for = key
+        request = _request(
+            "predict", [job.line for job in jobs], [p for j in jobs for p in j.inputs]
+        )
+        # A batch system works on every run of `batch_size` items at once.
+        runs = len({job.run for job in jobs})
+        in_hand = runs * self.batch_size if self._takes_batches else 1
+        limit = self._recipe.limits.item * min(in_hand, len(jobs))
+        waiting, since = dict(enumerate(jobs)), time.perf_counter()
+        try:
+            for replies in self._exchange(request, limit):
+                answered = [reply for reply in replies if "job" in reply]
+                seconds = (time.perf_counter() - since) / max(1, len(answered))
+                since = time.perf_counter() if answered else since
+                yield _facts(replies) + [
+                    self._event(waiting.pop(reply["job"]), reply, seconds) for reply in answered
+                ]
+        except _BrokenError as error:
+            log = f"{self._printed()}\n{error}".strip()
+            self.close(0)
+            yield [Failure(job.key, log, True) for job in list(waiting.values())[:in_hand]]
+
+    def _event(self, job: JobLine, reply: Message, seconds: float) -> Event:
+        if "error" in reply:
+            return Failure(job.key, f"{self._printed()}\n{reply['error']}".strip(), False)
+        return Answer(job.key, reply["prediction"], seconds)
+
+    def _start(self) -> Iterator[list[Event]]:
+        recipe, began = self._recipe, time.perf_counter()
+        start = {
+            "task": recipe.task,
+            "module": recipe.module,
+            "file": recipe.file,
+            "settings": recipe.settings,
+            "seed": derive_seed(recipe.seed, "start"),
+            "device": self._device.name,
+            "device_was_asked_for": self._device.was_asked_for,
+        }
+        request = to_json({"start": start})
+        reply = yield from self._require("start", request, recipe.limits.start)
+        self._traits = Traits(reply["learns"], reply["all"], reply["changed"])
+        self._started, self._start_seconds = True, time.perf_counter() - began
+
+    def _prepare(self, lesson: Lesson | None) -> Iterator[list[Event]]:
+        """A system that has learnt one fold is never reused: that data is another fold's test."""
+        if self._ready_for is not None:
+            self.close(2)
+        yield self._unreported
+        self._unreported = []
+        if not self._started:
+            yield from self._start()
+        limits, began = self._recipe.limits, time.perf_counter()
+        seed = lesson.seed if lesson else derive_seed(self._recipe.seed, "set up")
+        reply = yield from self._require("start", to_json({"set_up": seed}), limits.start)
+        self.batch_size, self._takes_batches = reply["batch_size"], reply["batches"]
+        seconds = self._start_seconds + time.perf_counter() - began
+        hardware = self._device.hardware(reply["device"])
+        described = {key: reply[key] for key in ("versions", "details")}
+        yield [Fact({"hardware": hardware, "setup": seconds, **described})]
+        if lesson:
+            began, request = time.perf_counter(), _request("fit", lesson.lines, lesson.inputs, seed)
+            yield from self._require("learn", request, limits.fit)
+            yield [Fact({"lesson": lesson.key, "training": time.perf_counter() - began})]
+
+    def _require(
+        self, doing: str, request: bytes, limit: float
+    ) -> Generator[list[Event], None, Message]:
+        """A step without which no item can be answered."""
+        last: Message = {}
+        try:
+            for replies in self._exchange(request, limit):
+                last = replies[-1] if replies else last
+                yield _facts(replies)
+        except _BrokenError as error:
+            last = {"fault": str(error), "bad_input": False}
+        if "fault" not in last:
+            return dict(last["done"])
+        if last["bad_input"]:
+            raise InputError(last["fault"])
+        log = f"{self._printed()}\n{last['fault']}".strip()
+        raise HarnessError(f"The system could not {doing}:\n{log}")
+
+
+class WorkerHost(_PythonHost):
+    def __init__(self, recipe: Recipe, device: Device, log: Path) -> None:
+        super().__init__(recipe, device)
+        self._log = log
+        self._process: Process | None = None
+
+    def close(self, patience: float) -> None:
+        super().close(patience)
+        process, self._process = self._process, None
+        if process:
+            process.close(patience)
+
+    def _printed(self) -> str:
+        return self._process.log_since_mark() if self._process else ""
+
+    def _exchange(self, request: bytes, limit: float) -> Iterator[list[Message]]:
+        if self._process is None:
+            arguments = [sys.executable, "-P", "-X", "faulthandler", "-m", f"{__package__}.worker"]
+            environment = {**self._device.environment(), "PYTHONHASHSEED": "0"}
+            self._process = Process(arguments, self._recipe.folder, environment, self._log)
+        process = self._process
+        process.mark_log()
+        process.send(request + b"\n")
+        deadline = time.monotonic() + limit
+        while (lines := process.receive()) is not None:
+            replies = list(_parsed(lines))
+            if not replies and time.monotonic() > deadline:
+                raise _BrokenError(f"It timed out, after its time limit of {limit:g} s.")
+            yield replies
+            if replies:
+                if "done" in replies[-1] or "fault" in replies[-1]:
+                    return
+                deadline = time.monotonic() + limit
+        raise _BrokenError(process.how_it_ended())
+
+
+class InMemoryHost(_PythonHost):
+    """It has no time limits and no protection from crashes: the object cannot be moved."""
+
+    def __init__(self, recipe: Recipe, device: Device, target: object) -> None:
+        super().__init__(recipe, device)
+        self._server = Server(lambda start: target)
+        self._random_states = random.getstate(), numpy.random.get_state()
+
+    def close(self, patience: float) -> None:
+        super().close(patience)
+        random.setstate(self._random_states[0])
+        numpy.random.set_state(self._random_states[1])
+
+    def _printed(self) -> str:
+        return ""
+
+    def _exchange(self, request: bytes, limit: float) -> Iterator[list[Message]]:
+        return ([reply] for reply in self._server.handle(from_json(request)))
+
+
+def _request(kind: str, lines: Sequence[bytes], inputs: Sequence[str], seed: int = 0) -> bytes:
+    head = to_json({"inputs": inputs, "seed": seed})[:-1]
+    return b'%b,"%b":[%b]}' % (head, kind.encode(), b",".join(lines))
+
+
+def _facts(replies: Sequence[Message]) -> list[Event]:
+    return [Fact(reply) for reply in replies if "files" in reply]
+
+
+def _parsed(lines: Sequence[bytes]) -> Iterator[Message]:
+    for line in lines:
+        try:
+            yield from_json(line)
+        except ValueError:  # cut short by a crash, or printed while Python was starting
+            continue

@@ -1,0 +1,174 @@
+"""Running a system, scoring it and storing it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import PydanticSerializationError, to_jsonable_python
+
+from ..catalog import DatasetLike
+from ..dataset import Dataset, content_digest
+from ..errors import InputError, counted, name_some, shorten
+from ..evaluation import open_task, score_with_remarks, split_disclosures
+from ..files.tables import json_lines
+from ..messages import log
+from ..names import LONGEST_NAME, entry_folder_name
+from ..publishing import publish, refuse_clash
+from ..registry import get_task
+from ..result import Result
+from ..scoring import Scored, signature
+from ..store import DEFAULT_STORE, FAILURES, Store, StoreLike
+from ..submission import Submission, SystemSpec, validated
+from ..task import AnyTask, BuiltinSystem, Options
+from .devices import DevicesLike
+from .execution import Execution, Outcome, Resources
+from .recipe import Limits, Recipe, builtin_system, make_recipe
+from .sharing import code_files, main_code, shareable_spec, without_local_paths
+
+_ANY_SYSTEM = BuiltinSystem("", "", "")
+
+
+def run(
+    task: str,
+    system: object = None,
+    dataset: DatasetLike = None,
+    *,
+    command: str | None = None,
+    learns: bool = False,
+    settings: Mapping[str, Any] | None = None,
+    depends: Sequence[str | PathLike[str]] = (),
+    runs: int | None = None,
+    seed: int = 0,
+    limit: int | None = None,
+    devices: DevicesLike = None,
+    cluster: str | None = None,
+    timeout: float | None = None,
+    start_timeout: float | None = None,
+    fit_timeout: float | None = None,
+    fresh: bool = False,
+    name: str | None = None,
+    store: bool = True,
+    submissions: StoreLike = DEFAULT_STORE,
+    overwrite: bool = False,
+    **options: Any,
+) -> Result:
+    """Run a built-in system, a .py file, a command, or a function, class or object in memory.
+
+    A system in memory is stored only under a `name`. Further keywords are disclosures and task
+    options.
+    """
+    disclosures, options = split_disclosures(options)
+    kind = _system_kind(get_task(task), system, command)
+    usual = builtin_system(get_task(task), kind["builtin"]) if "builtin" in kind else _ANY_SYSTEM
+    options = {**usual.options, **options}
+    fields: dict[str, Any] = {"learns": learns, "seed": seed, "limit": limit}
+    fields["runs"] = usual.runs if runs is None else runs
+    fields |= {"settings": _plain(settings or {}), "depends": list(map(str, depends))}
+    spec = validated(SystemSpec, kind | fields, "run")
+    resources = Resources(Limits.of(timeout, start_timeout, fit_timeout), devices, cluster, fresh)
+    recipe = make_recipe(get_task(task), spec, Path.cwd(), resources.limits)
+    entries = Store(submissions)
+    if name is not None:
+        entry_folder_name(name)
+    definition, loaded, output_options = open_task(task, dataset, options)
+    with Execution(definition, recipe, resources, system if spec.in_memory else None) as execution:
+        if not store or (spec.in_memory and name is None):
+            return score_outcome(
+                definition, loaded, execution.run(loaded, spec), output_options
+            ).result
+        shared = shareable_spec(spec, recipe, execution.traits.changed_settings)
+        submission = Submission(
+            name=name or _default_name(shared, recipe, definition, usual, output_options),
+            disclosures=disclosures,
+            options={**loaded.options, **output_options},
+            system=shared,
+        )
+        entry = entries.entry(task, loaded.name, submission.name or "")
+        if not overwrite:
+            refuse_clash(entry, submission, signature(definition, loaded), code_files(recipe))
+        outcome = execution.run(loaded, spec)
+    return publish(
+        entries,
+        entry,
+        score_outcome(definition, loaded, outcome, output_options),
+        submission,
+        overwrite=overwrite,
+        code=code_files(recipe, outcome.own_modules),
+        logs=failure_log(outcome),
+    )
+
+
+def score_outcome(
+    task: AnyTask, dataset: Dataset[Any, Any], outcome: Outcome, options: Options
+) -> Scored:
+    if failures := outcome.failures:
+        log.warning(
+            "%s failed twice, and will count as empty: %s. The first:\n%s",
+            counted(len(failures), "output"),
+            name_some(dict.fromkeys(failure.id for failure in failures)),
+            failures[0].log,
+        )
+    scored = score_with_remarks(task, dataset, outcome.outputs, options)
+    return replace(
+        scored, result=scored.result.model_copy(update={"provenance": outcome.provenance})
+    )
+
+
+def failure_log(outcome: Outcome) -> dict[str, bytes]:
+    rows = [
+        {"id": failure.id, "run": failure.run, "log": without_local_paths(failure.log)}
+        for failure in outcome.failures
+    ]
+    return {FAILURES: json_lines(rows)} if rows else {}
+
+
+def _plain(settings: Mapping[str, Any]) -> Any:
+    try:
+        return to_jsonable_python(settings)
+    except PydanticSerializationError as error:
+        raise InputError(f"Settings must be plain values such as JSON holds: {error}.") from None
+
+
+def _system_kind(task: AnyTask, system: object, command: str | None) -> dict[str, Any]:
+    if command is not None:
+        if system is not None:
+            raise InputError("Give either --system or --command, not both.")
+        return {"command": command}
+    if system is None:
+        if not task.systems:
+            raise InputError(f"{task.name} has no built-in system. Give --system or --command.")
+        return {"builtin": task.systems[0].name}
+    if isinstance(system, str | PathLike):
+        return {"file" if str(system).lower().endswith(".py") else "builtin": str(system)}
+    return {"in_memory": getattr(system, "__name__", type(system).__name__)}
+
+
+def _default_name(
+    spec: SystemSpec, recipe: Recipe, task: AnyTask, usual: BuiltinSystem, options: Options
+) -> str:
+    """The system, and whatever sets this run apart from its default one."""
+    programs = [
+        *(script.stem for script in main_code(recipe)),
+        *(Path(w).name for w in recipe.command),
+    ]
+    base = spec.builtin or programs[0]
+    normal = {"runs": usual.runs, "seed": 0, "limit": None} | task.with_defaults(
+        usual.options, "output"
+    )
+    actual = spec.model_dump() | task.with_defaults(options, "output")
+    unusual = {key: actual[key] for key in normal if actual[key] != normal[key]}
+    parts = [
+        key if value is True else f"no-{key}" if value is False else f"{key}={value}"
+        for key, value in (unusual if usual.entry_name else spec.settings | unusual).items()
+    ]
+    name = (
+        " +".join([usual.entry_name(spec.settings), *parts])
+        if usual.entry_name
+        else "+".join([base, *parts])
+    )
+    name = name.replace("/", "-").replace("\\", "-").lstrip(".")
+    if len(name) > LONGEST_NAME or not name.isprintable():
+        return f"{shorten(base, 60)}+{content_digest([name])[:8]}"
+    return name

@@ -1,0 +1,54 @@
+"""The process in which a Python system runs."""
+
+import os
+import sys
+from collections.abc import Container
+from importlib import import_module
+from pathlib import Path
+from typing import BinaryIO
+
+from pydantic_core import from_json, to_json
+
+from .server import Message, Server
+from .system import import_file, system_in
+from .watch import Watch
+
+
+def _private_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Move the conversation off descriptors 0 and 1, so that the system cannot disturb it."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return requests, replies
+
+
+def _find_target(start: Message) -> object:
+    file = start["file"]
+    return system_in(import_file(Path(file)) if file else import_module(start["module"]))
+
+
+def _own_modules(files: Container[str]) -> list[str]:
+    """Those of the files that were imported from the system's folder, first on the path."""
+    bases = [f"{sys.path[0]}/{name.replace('.', '/')}" for name in sys.modules.copy()]
+    return [
+        path for base in bases for end in (".py", "/__init__.py") if (path := base + end) in files
+    ]
+
+
+def main() -> None:
+    requests, replies = _private_streams()
+    # Compiled files go by whole seconds, so a quick edit could run as the old code.
+    sys.dont_write_bytecode = True
+    watch, server = Watch(), Server(_find_target)
+    for line in requests:
+        request = from_json(line)
+        watch.ignore(request.get("inputs", ()))
+        for reply in server.handle(request):
+            if files := watch.news():
+                replies.write(to_json({"files": files, "own_modules": _own_modules(files)}) + b"\n")
+            replies.write(to_json(reply) + b"\n")
+            replies.flush()
+
+
+if __name__ == "__main__":
+    main()

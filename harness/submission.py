@@ -1,0 +1,100 @@
+"""submission.toml: what an entry's authors say about it, and how its system is run."""
+
+import tomllib
+from typing import Any, Literal, Self, TypeVar
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from .errors import InputError
+
+Training = Literal["cross-validated", "untrained", "other-data"]
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+def validated(model: type[ModelT], fields: Any, origin: str) -> ModelT:
+    """Build a model, or say in one line which field is wrong."""
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        if field == "format":
+            raise InputError(
+                f"{origin} has format {first['input']!r}, which this release cannot read. "
+                "Upgrade music-transcription-harness."
+            ) from None
+        cause = "there is no such key" if first["type"] == "extra_forbidden" else first["msg"]
+        raise InputError(f"{origin}: {field}: {cause}.".replace(": : ", ": ")) from None
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Disclosures(_Section):
+    """None is required. What is left out shows as not stated."""
+
+    description: str | None = None
+    authors: str | list[str] | None = None
+    paper: str | None = None
+    code: str | None = None
+    training: Training | None = None
+    training_data: str | None = None
+    tuned_on_test: bool | None = None
+
+
+class SystemSpec(_Section):
+    builtin: str | None = None
+    file: str | None = None
+    command: str | None = None
+    in_memory: str | None = None
+    """The name of a Python object. It cannot be run again from the entry."""
+    learns: bool = False
+    """Whether a command takes training data. A Python system shows that by having `fit`."""
+    depends: list[str] = []
+    settings: dict[str, Any] = {}
+    runs: int = Field(default=1, ge=1, le=1000)
+    seed: int = 0
+    limit: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="after")
+    def _names_one_system(self) -> Self:
+        if (
+            sum(
+                kind is not None for kind in (self.builtin, self.file, self.command, self.in_memory)
+            )
+            != 1
+        ):
+            raise ValueError("give exactly one of builtin, file and command")
+        return self
+
+
+class Submission(_Section):
+    format: Literal[1] = 1
+    name: str | None = None
+    disclosures: Disclosures = Disclosures()
+    options: dict[str, Any] = {}
+    """The task's dataset and output options."""
+    system: SystemSpec | None = None
+
+    @classmethod
+    def from_toml(cls, text: str, origin: str) -> Self:
+        try:
+            fields = tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{origin} is not valid TOML: {error}.") from None
+        return validated(cls, fields, origin)
+
+    def to_toml(self) -> bytes:
+        fields = self.model_dump(mode="json", exclude_defaults=True)
+        return tomli_w.dumps({"format": self.format, **fields}).encode()
+
+    def is_covered_by(self, other: "Submission") -> bool:
+        """Whether `other` already says all that this says."""
+        stated = self.disclosures.model_dump(exclude_none=True)
+        return (
+            self.name == (other.name or self.name)
+            and (self.options, self.system) == (other.options, other.system)
+            and all(getattr(other.disclosures, key) == value for key, value in stated.items())
+        )

@@ -1,0 +1,175 @@
+"""Deriving stored entries again: to verify them, to rescore them, to look at their errors."""
+
+import math
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from .catalog import DatasetLike, candidates, load_dataset
+from .dataset import Dataset
+from .errors import HarnessError, InputError
+from .predictions import match_predictions
+from .publishing import output_files
+from .registry import get_task
+from .result import Result
+from .scoring import Scored, score_outputs
+from .store import COUNTS, DEFAULT_STORE, Entry, Store, StoreLike, prediction_names
+
+Status = Literal["verified", "unchanged", "rescored", "waiting", "drifted", "not verified"]
+Entries = StoreLike | Sequence[StoreLike]
+
+
+@dataclass(frozen=True)
+class Check:
+    entry: str
+    status: Status
+    detail: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return self.status not in ("drifted", "not verified")
+
+
+def verify(
+    entries: Entries = (), *, dataset: DatasetLike = None, submissions: StoreLike = DEFAULT_STORE
+) -> list[Check]:
+    """Derive stored results again from their predictions. No entry's code is run."""
+    return list(_review(Store(submissions), entries, dataset, rewrite=False))
+
+
+def rescore(
+    entries: Entries = (), *, dataset: DatasetLike = None, submissions: StoreLike = DEFAULT_STORE
+) -> list[Check]:
+    """Rewrite the results that no longer follow from their predictions."""
+    return list(_review(Store(submissions), entries, dataset, rewrite=True))
+
+
+def remove(entry: StoreLike, *, submissions: StoreLike = DEFAULT_STORE) -> StoreLike:
+    """Take an entry out of the store, and return the folder in the cache that now holds it."""
+    store = Store(submissions)
+    return store.remove(store.find(entry))
+
+
+class DatasetFinder:
+    """Finds entries' datasets, and loads each one once."""
+
+    def __init__(self, given: DatasetLike = None) -> None:
+        self._given = given
+        self._loaded: dict[str, Dataset[Any, Any] | HarnessError] = {}
+
+    def find(self, entry: Entry, result: Result | None) -> Dataset[Any, Any]:
+        task = get_task(entry.task)
+        options = task.with_defaults(entry.submission().options, "dataset")
+        digest = result.dataset.digest if result else None
+        places = [*filter(None, [self._given]), *candidates(task, entry.dataset, digest)]
+        problem = ""
+        for place in places:
+            found = self._load(entry.task, place, options)
+            if isinstance(found, HarnessError):
+                problem = problem or f" {found}"
+            elif _is_dataset_of(entry, result, found):
+                return found
+            else:
+                problem = problem or f" {place} has other content."
+        raise InputError(
+            f"The dataset {entry.dataset} was not found.{problem} Give its path with --dataset."
+        )
+
+    def _load(self, task: str, place: Any, options: Any) -> Dataset[Any, Any] | HarnessError:
+        key = repr((task, place, options))
+        if key not in self._loaded:
+            try:
+                self._loaded[key] = load_dataset(task, place, **options)
+            except HarnessError as error:
+                self._loaded[key] = error
+        return self._loaded[key]
+
+
+def _is_dataset_of(entry: Entry, result: Result | None, dataset: Dataset[Any, Any]) -> bool:
+    if result is not None and dataset.digest == result.dataset.digest:
+        return True
+    if result is not None and result.task_version == get_task(entry.task).version:
+        return False
+    if result is None:
+        return entry.dataset == dataset.name
+    # A newer task may read the same files into another digest, so the name has to do.
+    names = {re.sub(r"-[0-9a-f]{8}\b", "", name) for name in (entry.dataset, dataset.name)}
+    return len(names) == 1 and len(dataset) == result.dataset.items
+
+
+def derive(entry: Entry, stored: Result, finder: DatasetFinder) -> Scored:
+    """Score an entry's predictions as they are now."""
+    task, dataset = get_task(entry.task), finder.find(entry, stored)
+    options = task.check_options(entry.submission().options, "dataset", "output")
+    runs = max(1, len(list(entry.path.glob("predictions-[0-9]*.jsonl"))))
+    paths = [entry.path / name for name in prediction_names(runs)]
+    outputs = match_predictions(task, dataset, paths, "skip" if stored.partial else "error")
+    scored = score_outputs(
+        task,
+        dataset,
+        replace(outputs, missing=stored.missing, failed=stored.failed),
+        {name: value for name, value in options.items() if name not in dataset.options},
+    )
+    # The same content may lie under another file name, and the run's history is not derived.
+    record = stored.dataset.model_copy(update={"digest": dataset.digest, "items": len(dataset)})
+    history = {"dataset": record, "provenance": stored.provenance}
+    return replace(scored, result=scored.result.model_copy(update=history))
+
+
+def _review(store: Store, entries: Entries, dataset: DatasetLike, rewrite: bool) -> Iterator[Check]:
+    names: Sequence[Any] = entries if isinstance(entries, list | tuple) else [entries]
+    finder = DatasetFinder(dataset)
+    for entry in [store.find(name) for name in names] or store.entries():
+        try:
+            yield _review_one(store, entry, finder, rewrite)
+        except HarnessError as error:
+            yield Check(str(entry), "not verified", str(error))
+
+
+def _review_one(store: Store, entry: Entry, finder: DatasetFinder, rewrite: bool) -> Check:
+    submission, stored = entry.submission(), entry.result()
+    if stored is None:
+        if submission.system is None:
+            raise InputError("It has neither predictions nor a [system] to run.")
+        return Check(str(entry), "waiting", "It has no results yet: `harness run --pending`.")
+    scored = derive(entry, stored, finder)
+    if not (drift := _drift(entry, stored, scored)):
+        return Check(str(entry), "unchanged" if rewrite else "verified")
+    if not rewrite:
+        return Check(str(entry), "drifted", f"{drift} `harness rescore` rewrites it.")
+    with store.locked():
+        if entry.result() != stored:
+            raise InputError("It changed while it was being rescored. Try again.")
+        store.write(entry, entry.failure_log() | output_files(scored), keep_own=True)
+    return Check(str(entry), "rescored", drift)
+
+
+def _drift(entry: Entry, stored: Result, scored: Scored) -> str | None:
+    derived = scored.result
+    if stored.task_version != derived.task_version:
+        return f"It was scored by version {stored.task_version}, now {derived.task_version}."
+    if stored.dataset.name != entry.dataset:
+        raise InputError(f"It was scored on {stored.dataset.name}. Move it to that folder.")
+    for place, old, new in _differences("", entry.result_fields(), derived.model_dump(mode="json")):
+        return f"{place[1:]} is stored as {old!r} but derives as {new!r}."
+    try:
+        return None if scored.counts.is_stored_at(entry.path / COUNTS) else f"{COUNTS} differs."
+    except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+        return f"{COUNTS} is absent or damaged."
+
+
+def _differences(place: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in {**new, **old}:
+            yield from _differences(f"{place}.{key}", old.get(key), new.get(key))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differences(f"{place}.{index}", *pair)
+    elif isinstance(old, float) and isinstance(new, float):
+        if not math.isclose(old, new, abs_tol=1e-7):  # sums differ in their last bits between CPUs
+            yield place, old, new
+    elif old != new:
+        yield place, old, new

@@ -1,0 +1,17 @@
+"""What a transcriber is given."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.dataset import Example
+
+
+@dataclass(frozen=True, slots=True)
+class Song:
+    id: str
+    language: str
+    """A lower-case ISO 639 code, of two letters where the language has one."""
+    audio: Path | None = None
+
+
+SongExample = Example[Song, str]

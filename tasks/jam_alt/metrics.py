@@ -1,0 +1,74 @@
+"""Word error rates, and precision, recall and F for each type of formatting."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from harness.metrics import Floats, Metric, Sums, percent
+
+from .tokens import TokenType
+
+_LABELS = {
+    TokenType.PUNCTUATION: "punctuation",
+    TokenType.PARENTHESES: "parentheses",
+    TokenType.LINE: "line breaks",
+    TokenType.SECTION: "section breaks",
+}
+
+
+def _in_reference(sums: Sums, kind: str) -> Floats:
+    return sums[f"{kind}_hits"] + sums[f"{kind}_substitutions"] + sums[f"{kind}_deletions"]
+
+
+def _in_output(sums: Sums, kind: str) -> Floats:
+    return sums[f"{kind}_hits"] + sums[f"{kind}_substitutions"] + sums[f"{kind}_insertions"]
+
+
+def _words(sums: Sums) -> Floats:
+    return _in_reference(sums, "word")
+
+
+def _word_errors(sums: Sums) -> Floats:
+    return sums["word_substitutions"] + sums["word_deletions"] + sums["word_insertions"]
+
+
+def _formatting_metrics(kind: str, label: str) -> Iterator[Metric]:
+    def hit_rate(name: str, title: str, reference_weight: float) -> Metric:
+        def value(sums: Sums) -> Floats:
+            """Zero where one side has none of the type, and undefined only where both have none."""
+            expected, found = _in_reference(sums, kind), _in_output(sums, kind)
+            whole = reference_weight * expected + (1 - reference_weight) * found
+            return percent(sums[f"{kind}_hits"], np.where(whole > 0, whole, expected + found))
+
+        return Metric(
+            f"{name}_{kind}",
+            title,
+            value,
+            higher_is_better=True,
+            size=(lambda sums: _in_reference(sums, kind)) if name == "f" else None,
+            headline=name == "f",
+        )
+
+    yield hit_rate("f", f"F, {label}", 0.5)
+    yield hit_rate("precision", f"Precision, {label}", 0)
+    yield hit_rate("recall", f"Recall, {label}", 1)
+
+
+METRICS = (
+    Metric(
+        "wer",
+        "WER",
+        lambda sums: percent(_word_errors(sums), _words(sums)),
+        at_most_100=False,
+        size=_words,
+    ),
+    Metric(
+        "wer_case",
+        "WER, with case",
+        lambda sums: percent(_word_errors(sums) + sums["case_errors"], _words(sums)),
+        at_most_100=False,
+        size=_words,
+        headline=True,
+    ),
+    *(metric for kind, label in _LABELS.items() for metric in _formatting_metrics(kind, label)),
+)

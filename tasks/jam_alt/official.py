@@ -1,0 +1,80 @@
+"""The two published datasets: where they come from, and how the paper prepares SWD."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from harness.dataset import About
+from harness.downloads import Download
+from harness.files.entries import FileEntry, entry_at
+from harness.files.tables import read_rows
+
+JAM_ALT = About(
+    "79 songs in English, French, German and Spanish (a download; scoring fetches no audio)",
+    licence="A Creative Commons licence for each song, most of them NC or ND",
+    citation="Cífka et al., Lyrics Transcription for Humans: A Readability-Aware Benchmark, "
+    "ISMIR 2024",
+)
+JAM_ALT_DIGEST = "ceb301641cdf0b2c6719a9480fe70e3879d3ae02994f01a9d7cb2f439f658bad"
+JAM_ALT_SONGS = 79
+_REVISION = "28302224954ef050fe752d1628dd9bac4fc8c02b"
+
+SWD = About(
+    "Winterreise's 24 songs in performance SC06, with lyrics rewritten as in the paper (a download)",
+    licence="CC BY 3.0; the recording SC06 is CC BY-NC-ND 3.0",
+    citation="Weiß et al., Schubert Winterreise Dataset: A Multimodal Scenario for Music Analysis, "
+    "2021",
+    caveat="SWD's references keep the old German spelling (daß, muß), which inflates WER.",
+)
+SWD_DIGEST = "0d2b556f4152b98e08446fd493146ec2704a14e17187793dadad15a24b8ca55c"
+SWD_ARCHIVE = Download(
+    "https://zenodo.org/records/10839767/files/Schubert_Winterreise_Dataset_v2-1.zip",
+    "swd/Schubert_Winterreise_Dataset_v2-1.zip",
+    "md5:591c377c6d3db522fd159b8b70180978",
+)
+_SWD_LYRICS = re.compile(r"(.*/)?lyrics_txt/Schubert_D911-\d\d\.txt")
+
+
+def fetch_jam_alt() -> Path:
+    def accept(table: Path) -> None:
+        if (found := len(read_rows(entry_at(table), ("text", "language")))) != JAM_ALT_SONGS:
+            raise ValueError(f"it lists {found} songs, not {JAM_ALT_SONGS}")
+
+    return _jam_alt_file("metadata.jsonl").fetch(accept).parent
+
+
+def jam_alt_audio(root: Path, name: str) -> Download | None:
+    """A recording's download, where `root` is the downloaded dataset and not a user's copy."""
+    is_inside = not name.startswith("/") and ".." not in name.split("/")
+    return _jam_alt_file(name) if is_inside and root == _jam_alt_file("").path else None
+
+
+def _jam_alt_file(name: str) -> Download:
+    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
+    url = f"{hub}/datasets/jamendolyrics/jam-alt/resolve/{_REVISION}/{quote(name)}"
+    return Download(url, f"jam-alt/{_REVISION[:12]}/{name}", checksum=None)
+
+
+def swd_lyrics(files: Sequence[FileEntry]) -> list[FileEntry]:
+    """The extra material has other lyrics under the same names."""
+    return [
+        file
+        for file in files
+        if _SWD_LYRICS.fullmatch(file.origin.replace(os.sep, "/")) and "03_Extra" not in file.path
+    ]
+
+
+def swd_recordings(files: Sequence[FileEntry]) -> dict[str, FileEntry]:
+    return {
+        file.name.removesuffix("_SC06.wav"): file
+        for file in files
+        if file.name.endswith("_SC06.wav") and "03_Extra" not in file.path
+    }
+
+
+def rewrite_swd(text: str) -> str:
+    """Bring a poem to the conventions of lyrics, as the paper does."""
+    lines = (re.sub(r"\s*[.;:-]", ",", line).strip().rstrip(", ") for line in text.split("\n"))
+    return "\n".join(re.sub(r"\w", lambda first: first[0].upper(), line, count=1) for line in lines)

@@ -1,0 +1,125 @@
+"""The jam-alt task, after Cífka et al. (2024)."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from numpy.typing import ArrayLike
+from pydantic import AfterValidator
+
+from harness.blocks import Block
+from harness.dataset import About, Contents, Dataset, Source
+from harness.files.entries import FileEntry
+from harness.messages import log
+from harness.task import Option, Options, Task
+
+from . import official
+from .alignment import COUNTS, count_songs
+from .item import Song, SongExample
+from .languages import require_language
+from .metrics import METRICS
+from .songs import AUDIO_SUFFIXES, read_songs
+from .tidy import tidy
+from .tokens import check_size
+from .transcripts import (
+    TRANSCRIPT_SUFFIXES,
+    Transcript,
+    read_transcript,
+    segments_text,
+    with_segments,
+)
+from .view import error_tables, size_table, song_view
+
+_DEMO = About(
+    "Eight traditional songs without audio, for trying the scorer offline (built in)",
+    licence="Public domain",
+    citation="Traditional texts, typed to the Jam-ALT conventions by a language model",
+)
+
+
+class JamAlt(Task[Song, str, str]):
+    name = "jam-alt"
+    title = "Lyrics transcription: words, letter case, punctuation and line breaks"
+    item_type = Song
+    item_nouns = ("song", "songs")
+    counts = COUNTS
+    metrics = METRICS
+    datasets = (
+        Source("jam-alt", official.JAM_ALT, official.fetch_jam_alt, official.JAM_ALT_DIGEST),
+        Source("swd", official.SWD, lambda: official.SWD_ARCHIVE.fetch(), official.SWD_DIGEST),
+        Source("demo", _DEMO, lambda: Path(__file__).parent / "data" / "demo"),
+    )
+    options = (
+        Option("tidy", bool, False, "Post-process outputs as the paper does Whisper's.", "output"),
+        Option(
+            "language",
+            Annotated[str, AfterValidator(require_language)] | None,
+            None,
+            "The language of your own songs, where the dataset does not name it.",
+            "dataset",
+        ),
+    )
+    output_suffixes = TRANSCRIPT_SUFFIXES
+    input_suffixes = AUDIO_SUFFIXES
+
+    def load(self, path: Path, options: Options) -> Contents[Song, str]:
+        return read_songs(path, options["language"])
+
+    def content(self, example: SongExample) -> object:
+        return example.reference  # the language is the subset
+
+    def count(self, examples: Sequence[SongExample], outputs: Sequence[str]) -> ArrayLike:
+        references = [example.reference for example in examples]
+        return count_songs(references, outputs, [example.item.language for example in examples])
+
+    def parse_output(self, value: Any) -> str:
+        text = super().parse_output(segments_text(value))
+        check_size(text)
+        return with_segments(text, value)
+
+    def dump_output(self, output: str) -> Any:
+        if isinstance(output, Transcript):
+            return {"text": str(output), "segments": output.segments}
+        return output
+
+    def read_output(self, file: FileEntry) -> str:
+        return read_transcript(file)
+
+    def choose_output_file(self, files: Sequence[FileEntry]) -> Sequence[FileEntry]:
+        """JSON wins, as the most complete. Other formats stand for each other where they agree."""
+        if len(files) == 1:
+            return files
+        return [file for file in files if file.suffix == ".json"] or list(
+            {tuple(read_transcript(file).strip().split("\n")): file for file in files}.values()
+        )
+
+    def adjust_output(self, output: str, options: Options) -> str:
+        return tidy(output) if options["tidy"] else output
+
+    def runnable(self, examples: Sequence[SongExample]) -> Sequence[SongExample]:
+        with_audio = [example for example in examples if example.item.audio]
+        if not with_audio:
+            log.warning("No song of this dataset has audio: each item's `audio` is None.")
+        elif len(with_audio) < len(examples):
+            log.warning("Only %d of %d songs have audio.", len(with_audio), len(examples))
+        return with_audio or examples
+
+    def input_seconds(self, item: Song) -> float | None:
+        import av
+
+        try:
+            with av.open(str(item.audio)) as recording:
+                return (recording.duration or 0) / av.time_base
+        except av.FFmpegError:
+            return None
+
+    def view(self, example: SongExample, output: str) -> Sequence[Block]:
+        return [song_view(example, output)]
+
+    def analyse(
+        self, examples: Sequence[SongExample], outputs: Sequence[str], top: int
+    ) -> Sequence[Block]:
+        return error_tables(examples, outputs, top)
+
+    def describe(self, dataset: Dataset[Song, str]) -> Sequence[Block]:
+        return [size_table(dataset.examples)]

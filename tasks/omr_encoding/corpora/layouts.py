@@ -1,0 +1,103 @@
+"""Telling a corpus's layout, and reading it into rows."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from harness.dataset import About
+from harness.errors import InputError, name_some
+from harness.files.entries import FileEntry, open_entries
+from harness.files.tables import TABLE_SUFFIXES, Row, json_rows, parse_json, read_rows
+from harness.files.text import entry_text
+
+from .semantic import semantic_to_kern
+
+PRIMUS = About(
+    "87,678 printed incipits from RISM (a download); targets converted from .semantic",
+    licence="Not stated by its authors",
+    citation="Calvo-Zaragoza and Rizo, End-to-End Neural Optical Music Recognition of "
+    "Monophonic Scores, Applied Sciences 8(4), 2018",
+)
+
+_TARGET_SUFFIXES = (".krn", ".kern", ".skern", ".mens", ".semantic")
+_READ = (".agnostic", *_TARGET_SUFFIXES, *TABLE_SUFFIXES, ".jsonl.gz", ".jsonl.xz")
+_FOLD_FILE = re.compile(r"fold[-_ ]?(\d+)\.json", re.IGNORECASE)
+_COLUMNS = ("id", "agnostic", ("kern", "mens"))
+
+
+def read_layout(path: Path) -> tuple[list[Row], About]:
+    with open_entries(path, _READ) as files:
+        if fold_files := [file for file in files if _FOLD_FILE.fullmatch(file.name)]:
+            return list(_fold_rows(fold_files)), About("The paper's fold files")
+        if any(file.suffix == ".agnostic" for file in files):
+            is_primus = all(file.suffix not in _TARGET_SUFFIXES[:-1] for file in files)
+            return list(_paired_rows(files, path)), PRIMUS if is_primus else About()
+        if len(files) == 1 and files[0].suffix not in _TARGET_SUFFIXES:
+            return read_rows(files[0], _COLUMNS), About()
+        found = f" It holds {name_some([file.path for file in files])}." if files else ""
+        raise InputError(
+            f"{path} is not a corpus.{found} Give one table with id, agnostic and kern, or a "
+            "folder of .agnostic and .krn pairs, of PrIMuS samples or of fold_N.json files. "
+            "`harness data import` makes a corpus from scores."
+        )
+
+
+def _fold_rows(files: Sequence[FileEntry]) -> Iterator[Row]:
+    """The files name no staves, so a staff's id is its page and its place there."""
+    staves_on_page: Counter[str] = Counter()
+    by_fold: dict[int, FileEntry] = {}
+    for file in files:
+        number = int(re.sub(r"\D", "", file.name))
+        if by_fold.setdefault(number, file) is not file:
+            raise InputError(
+                f"{by_fold[number].origin} and {file.origin} are both fold {number}. Give the "
+                "folder of one corpus."
+            )
+    for number, file in sorted(by_fold.items()):
+        document = parse_json(entry_text(file), file.origin)
+        regions = document.get("regions") if isinstance(document, dict) else None
+        if not isinstance(regions, list):
+            raise InputError(f'{file.origin}: expected an object with a list of "regions".')
+        placed = ((f"{file.origin}, region {n}", region) for n, region in enumerate(regions, 1))
+        for row in json_rows(placed, (("image_name",), ("agnostic",), ("kern", "semantic"))):
+            page = row.label("image_name") or ""
+            staves_on_page[page] += 1
+            staff = {"id": f"{page}-{staves_on_page[page]}", "page": page, "fold": number}
+            yield Row({side: row.cells[side] for side in ("agnostic", "kern")} | staff, row.where)
+
+
+def _paired_rows(files: Sequence[FileEntry], root: Path) -> Iterator[Row]:
+    inputs = [file for file in files if file.suffix == ".agnostic"]
+    # Names alone pair `agnostic/a.agnostic` with `kern/a.krn`. Where they repeat, folders count.
+    by_name = len({file.stem for file in inputs}) == len(inputs)
+
+    def id_of(file: FileEntry) -> str:
+        return file.stem if by_name else f"{file.path.rpartition('/')[0]}/{file.stem}".lstrip("/")
+
+    targets: dict[str, FileEntry] = {}
+    for file in files:
+        if file.suffix in _TARGET_SUFFIXES and targets.setdefault(id_of(file), file) is not file:
+            raise InputError(
+                f"{targets[id_of(file)].origin} and {file.origin} are both the target of "
+                f"{id_of(file)!r}. Keep one."
+            )
+    if lone := sorted(targets.keys() ^ set(map(id_of, inputs))):
+        raise InputError(
+            f"{root}: {name_some(lone)} lack either their .agnostic file or their target (.krn "
+            "or .semantic). Add the other half of each pair, or remove it."
+        )
+    for file in inputs:
+        id_, target = id_of(file), targets[id_of(file)]
+        cells = {"id": id_, "agnostic": entry_text(file), "kern": entry_text(target)}
+        if target.suffix == ".semantic":
+            # `000051650-1_1_1` is an incipit of the catalogue record 000051650.
+            cells |= {"kern": _converted(cells["kern"], target), "page": id_.partition("-")[0]}
+        yield Row(cells, file.origin)
+
+
+def _converted(semantic: str, file: FileEntry) -> str:
+    try:
+        return " ".join(semantic_to_kern(semantic.split()))
+    except ValueError as error:
+        raise InputError(f"{file.origin}: {str(error).rstrip('.')}.") from None

@@ -1,0 +1,159 @@
+"""The omr-encoding task, after Ríos-Vila et al. (2021)."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from harness.blocks import Block
+from harness.dataset import About, Contents, Dataset, Source
+from harness.errors import InputError, counted, missing_extra
+from harness.files.entries import FileEntry, is_tar
+from harness.files.tables import TABLE_SUFFIXES, looks_like_table
+from harness.files.text import entry_text
+from harness.folds import FEWEST_FOLDS, Split, cross_validation, examples_by_fold
+from harness.messages import log, progress_bar
+from harness.metrics import Floats
+from harness.predictions import COLUMNS, Prediction, item_id_of, table_predictions
+from harness.task import BuiltinSystem, Option, Options, Task
+
+from . import exchange
+from .corpora.layouts import PRIMUS, read_layout
+from .corpora.primus import fetch_primus, read_archive
+from .corpora.staves import FOLDS, build_corpus, staff_text
+from .corpus_tables import corpus_tables
+from .engraver import tunes_credit
+from .item import Staff, StaffExample
+from .metrics import COUNTS, METRICS, count_staves, strange_symbols
+from .view import commonest_errors, staff_view
+
+Corpus = Dataset[Staff, str]
+
+_VERSION = 1
+_TUNES = About(
+    "Public-domain melodies engraved by this package (built in)",
+    licence=tunes_credit.LICENCE,
+    citation=tunes_credit.CITATION,
+)
+_NOT_OUTPUT = (".log", ".md", ".err", ".ini", ".sh", ".py", ".pt", ".bin", ".idx", ".yaml", ".toml")
+
+
+class OmrEncoding(Task[Staff, str, str]):
+    name = "omr-encoding"
+    title = "Optical music recognition: agnostic symbols to **kern* or **mens"
+    version = _VERSION
+    item_type = Staff
+    item_nouns = ("staff", "staves")
+    counts = COUNTS
+    metrics = METRICS
+    datasets = (
+        Source("tunes", _TUNES, lambda: Path(__file__).parent / "data" / "tunes.jsonl.xz"),
+        Source("primus", PRIMUS, lambda: fetch_primus(_VERSION)),
+    )
+    systems = (
+        BuiltinSystem("rules", f"{__package__}.systems.rules", "A deterministic translator"),
+    )
+    options = (
+        Option(
+            "fold_count",
+            Annotated[int, Field(ge=FEWEST_FOLDS)] | None,
+            None,
+            f"Deal the corpus into this many folds, not {FOLDS}.",
+            "dataset",
+        ),
+        Option("contextual", bool, False, "Write the contextual agnostic encoding.", "export"),
+    )
+    output_suffixes = (".krn", ".kern", ".skern", ".mens", ".txt")
+    input_suffixes = (".agnostic", ".png", ".jpg")
+
+    def load(self, path: Path, options: Options) -> Contents[Staff, str]:
+        is_archive = is_tar(path) and path.is_file()
+        rows, about = read_archive(path, self.version) if is_archive else read_layout(path)
+        return build_corpus(rows, about, options["fold_count"])
+
+    def content(self, example: StaffExample) -> object:
+        staff = example.item
+        return staff.agnostic, example.reference, staff.page, staff.index
+
+    def count(self, examples: Sequence[StaffExample], outputs: Sequence[str]) -> Floats:
+        return count_staves(examples, outputs)
+
+    def parse_output(self, value: Any) -> str:
+        return super().parse_output(staff_text(value))
+
+    def find_predictions(self, files: Sequence[FileEntry], dataset: Corpus) -> Iterable[Prediction]:
+        """Besides the common formats, line-aligned text in export order."""
+        files = [
+            file
+            for file in files
+            if item_id_of(self, file, dataset)
+            or not (exchange.is_exported(file) or file.suffix in _NOT_OUTPUT)
+        ]
+        texts = [file for file in files if file.suffix not in TABLE_SUFFIXES]
+        by_id = any(
+            f.suffix in self.output_suffixes and item_id_of(self, f, dataset) for f in texts
+        )
+        if by_id or not texts or len(texts) < len(files):
+            return super().find_predictions(files, dataset)
+        if looks_like_table(entry_text(texts[0]), COLUMNS):
+            return table_predictions(texts)
+        splits = self._export_splits(dataset)
+        if exchange.are_aligned(texts, splits):
+            return exchange.aligned_predictions(texts, splits)
+        return super().find_predictions(files, dataset)
+
+    def remarks(self, dataset: Corpus, outputs: Sequence[str]) -> list[str]:
+        remark = strange_symbols(dataset.examples, outputs)
+        return [remark] if remark else []
+
+    def splits(self, dataset: Corpus) -> Sequence[Split]:
+        if dataset.examples[0].fold is None:
+            groups = len({example.group for example in dataset.examples})
+            remedy = f"Choose {FEWEST_FOLDS} to {groups} folds with --fold-count."
+            raise InputError(
+                f"A system that learns is cross-validated, and {dataset.name} is too small for "
+                f"{FOLDS} folds: it has {counted(groups, 'piece or page', 'pieces or pages')}. "
+                + (remedy if groups >= FEWEST_FOLDS else f"It needs at least {FEWEST_FOLDS}.")
+            )
+        return super().splits(dataset)
+
+    def view(self, example: StaffExample, output: str) -> Sequence[Block]:
+        return staff_view(example, output)
+
+    def analyse(
+        self, examples: Sequence[StaffExample], outputs: Sequence[str], top: int
+    ) -> Sequence[Block]:
+        return [commonest_errors(examples, outputs, top)]
+
+    def describe(self, dataset: Corpus) -> Sequence[Block]:
+        splits = [split for split in self._export_splits(dataset) if split.train]
+        return corpus_tables(dataset.examples, splits)
+
+    def export_inputs(self, dataset: Corpus, options: Options) -> Iterable[tuple[str, bytes]]:
+        splits = self._export_splits(dataset)
+        if not splits[0].train:
+            log.warning(
+                "The corpus has too few folds to train on, so only test inputs are written. A "
+                "small corpus can be dealt into fewer with --fold-count."
+            )
+        return exchange.exported_files(splits, options["contextual"])
+
+    def import_rows(self, paths: Sequence[Path]) -> Sequence[Mapping[str, Any]]:
+        if find_spec("music21") is None:
+            raise missing_extra("Importing scores", "import")
+        from .engraver.importing import import_scores
+
+        with progress_bar("Engraving") as report:
+            imported = import_scores(paths, report)
+        for note in imported.notes:
+            log.warning("%s", note)
+        return imported.rows
+
+    def _export_splits(self, dataset: Corpus) -> Sequence[Split]:
+        """Without enough folds to learn from, there are only test inputs."""
+        folds = examples_by_fold(dataset.examples) or {"": list(dataset.examples)}
+        if len(folds) < FEWEST_FOLDS:
+            return [Split(name, test) for name, test in folds.items()]
+        return cross_validation(dataset.examples)

@@ -1,0 +1,47 @@
+"""A staff's errors, symbol by symbol, and the commonest errors of a run."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from rapidfuzz.distance import Levenshtein
+
+from harness.blocks import Alignment, Block, Pair, Table
+
+from .item import StaffExample
+from .notation.kern import kern_symbols
+
+_MARKS = {"equal": "", "replace": "S", "delete": "D", "insert": "I"}
+
+
+def staff_view(example: StaffExample, output: str) -> list[Block]:
+    return [
+        Table("", ("Input",), [(example.item.agnostic,)]),
+        Alignment([_aligned(example, output)], "S substituted, D deleted, I inserted"),
+    ]
+
+
+def commonest_errors(examples: Sequence[StaffExample], outputs: Sequence[str], top: int) -> Table:
+    errors = Counter(
+        pair
+        for example, output in zip(examples, outputs, strict=True)
+        if output != example.reference
+        for pair in _aligned(example, output)
+        if pair.mark
+    )
+    rows = [
+        (pair.reference or "(none)", pair.output or "(none)", times)
+        for pair, times in errors.most_common(top)
+    ]
+    return Table("Commonest errors", ("Reference", "Output", "Times"), rows)
+
+
+def _aligned(example: StaffExample, output: str) -> list[Pair]:
+    sides = example.reference.split(), kern_symbols(output, example.item.notation)
+    codes: dict[str, int] = {}
+    coded = [[codes.setdefault(symbol, len(codes)) for symbol in side] for side in sides]
+    return [
+        Pair(*symbols, _MARKS[tag])
+        for tag, start, end, output_start, output_end in Levenshtein.opcodes(*coded).as_list()
+        for symbols in zip_longest(sides[0][start:end], sides[1][output_start:output_end])
+    ]
