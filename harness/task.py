@@ -17,6 +17,7 @@ from .files.text import entry_text
 from .folds import Split, cross_validation
 from .metrics import Metric
 from .predictions import Prediction, find_predictions
+from .ranking.reported import ReportedTable
 
 OutputT = TypeVar("OutputT")
 Options = Mapping[str, Any]
@@ -73,6 +74,10 @@ class Task(ABC, Generic[ItemT, ReferenceT, OutputT]):
     systems: Sequence[BuiltinSystem] = ()
     """The first is the default."""
     options: Sequence[Option] = ()
+    unequal_settings: Sequence[str] = ()
+    """System settings that, like the output options, make a comparison of two entries unequal."""
+    reported: Sequence[ReportedTable] = ()
+    """Papers' own figures, to be shown beside the ranking."""
     output_suffixes: Sequence[str] = (".txt",)
     input_suffixes: Sequence[str] = ()
     """Extensions that tools leave in an output's name, as in `ID.mp3.txt`."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from numpy.typing import ArrayLike
 from pydantic import AfterValidator
 
-from harness.blocks import Block
+from harness.blocks import Audio, Block
 from harness.dataset import About, Contents, Dataset, Source
 from harness.files.entries import FileEntry
 from harness.messages import log
@@ -18,6 +18,7 @@ from .alignment import COUNTS, count_songs
 from .item import Song, SongExample
 from .languages import require_language
 from .metrics import METRICS
+from .published import REPORTED
 from .songs import AUDIO_SUFFIXES, read_songs
 from .tidy import tidy
 from .tokens import check_size
@@ -34,6 +35,7 @@ _DEMO = About(
     "Eight traditional songs without audio, for trying the scorer offline (built in)",
     licence="Public domain",
     citation="Traditional texts, typed to the Jam-ALT conventions by a language model",
+    may_be_shown=True,
 )
 
 
@@ -59,6 +61,8 @@ class JamAlt(Task[Song, str, str]):
             "dataset",
         ),
     )
+    unequal_settings = ("language", "separate")
+    reported = REPORTED
     output_suffixes = TRANSCRIPT_SUFFIXES
     input_suffixes = AUDIO_SUFFIXES
 
@@ -114,7 +118,8 @@ class JamAlt(Task[Song, str, str]):
             return None
 
     def view(self, example: SongExample, output: str) -> Sequence[Block]:
-        return [song_view(example, output)]
+        player = [Audio(example.item.audio)] if example.item.audio else []
+        return [*player, song_view(example, output)]
 
     def analyse(
         self, examples: Sequence[SongExample], outputs: Sequence[str], top: int

@@ -27,6 +27,7 @@ from .corpus_tables import corpus_tables
 from .engraver import tunes_credit
 from .item import Staff, StaffExample
 from .metrics import COUNTS, METRICS, count_staves, strange_symbols
+from .published import REPORTED
 from .view import commonest_errors, staff_view
 
 Corpus = Dataset[Staff, str]
@@ -36,6 +37,7 @@ _TUNES = About(
     "Public-domain melodies engraved by this package (built in)",
     licence=tunes_credit.LICENCE,
     citation=tunes_credit.CITATION,
+    may_be_shown=True,
 )
 _NOT_OUTPUT = (".log", ".md", ".err", ".ini", ".sh", ".py", ".pt", ".bin", ".idx", ".yaml", ".toml")
 
@@ -65,6 +67,7 @@ class OmrEncoding(Task[Staff, str, str]):
         ),
         Option("contextual", bool, False, "Write the contextual agnostic encoding.", "export"),
     )
+    reported = REPORTED
     output_suffixes = (".krn", ".kern", ".skern", ".mens", ".txt")
     input_suffixes = (".agnostic", ".png", ".jpg")
 

@@ -1,0 +1,1 @@
+"""Stored entries side by side: standings, paired tests, comparisons and exported tables."""

@@ -1,0 +1,210 @@
+"""Two entries head to head: paired differences, and the items behind them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..counts import Counts
+from ..errors import InputError, counted, name_some
+from ..files.entries import entry_at
+from ..metrics import Floats, Metric
+from ..predictions import table_predictions
+from ..registry import get_task
+from ..store import COUNTS, DEFAULT_STORE, Store, StoreLike, prediction_names
+from ..task import AnyTask
+from .rows import Row, read_row
+from .samples import items_of, sample_of
+from .significance import ALPHA, Difference, paired_difference
+from .stored_counts import read_counts
+
+
+@dataclass(frozen=True)
+class MetricComparison:
+    metric: Metric
+    first: float | None
+    second: float | None
+    difference: Difference | None
+    """None where the metric is undefined for either."""
+
+    @property
+    def better(self) -> str | None:
+        """`first` or `second`, where the difference is significant."""
+        if self.difference is None or self.difference.p >= ALPHA:
+            return None
+        return "first" if (self.difference.value > 0) == self.metric.higher_is_better else "second"
+
+
+@dataclass(frozen=True)
+class UnequalSetting:
+    name: str
+    first: Any
+    second: Any
+    """None is not stated."""
+
+
+@dataclass(frozen=True)
+class ItemDifference:
+    id: str
+    subset: str | None
+    first: float | None
+    second: float | None
+    """The item's own scores, averaged over runs."""
+    effect: float
+    """The points that this item adds to the corpus difference, first minus second."""
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    first: Row
+    second: Row
+    subset: str | None
+    _counts: tuple[Counts, Counts] = field(repr=False)
+
+    @property
+    def task(self) -> AnyTask:
+        return get_task(self.first.entry.task)
+
+    @cached_property
+    def metrics(self) -> dict[str, MetricComparison]:
+        """By name, the primary metric first."""
+        by_group = [counts.by_group(items_of(counts, self.subset)) for counts in self._counts]
+        return {
+            metric.name: MetricComparison(
+                metric,
+                self.first.summary(self.subset).metrics[metric.name],
+                self.second.summary(self.subset).metrics[metric.name],
+                paired_difference(*map(sample_of, (metric, metric), self._counts, by_group)),
+            )
+            for metric in self.task.metrics
+        }
+
+    @property
+    def unequal_settings(self) -> list[UnequalSetting]:
+        """Where the two were not given the same help, or only one says what it was given."""
+        return [
+            UnequalSetting(name, value, self.second.settings[name])
+            for name, value in self.first.settings.items()
+            if value != self.second.settings[name]
+        ]
+
+    def items(self, metric: str | None = None, top: int | None = None) -> list[ItemDifference]:
+        """The items on which the two differ, the largest effect first. It reads the ids."""
+        chosen = metric_named(self.task, metric) if metric else self.task.metrics[0]
+        counts, ids = self._counts[0], item_ids(self.first)
+        items = items_of(counts, self.subset)
+        ours, theirs = (own.values[:, items] for own in self._counts)
+        first, second = (_run_mean(chosen.value(counts.named(own))) for own in (ours, theirs))
+        effects = _effects(chosen, counts, ours.mean(axis=0), theirs.mean(axis=0))
+        order = np.argsort(-np.abs(effects), kind="stable")[: np.count_nonzero(effects)]
+        subsets = (*counts.subsets.names, None)  # the code of no subset is -1
+        return [
+            ItemDifference(
+                ids[items[index]],
+                subsets[counts.subsets.codes[items[index]]],
+                _score(first[index]),
+                _score(second[index]),
+                float(effects[index]),
+            )
+            for index in order[:top]
+        ]
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {self.first.entry} with {self.second.entry}>"
+
+
+def compare(
+    first: StoreLike,
+    second: StoreLike,
+    *,
+    subset: str | None = None,
+    submissions: StoreLike = DEFAULT_STORE,
+) -> Comparison:
+    """Compare two stored entries, by name or folder. Differences are first minus second."""
+    store = Store(submissions)
+    return compare_rows(read_row(store.find(first)), read_row(store.find(second)), subset)
+
+
+def compare_rows(first: Row, second: Row, subset: str | None = None) -> Comparison:
+    """Raises InputError, with the cause, where the two cannot be paired."""
+    require_comparable([first, second])
+    first.summary(subset)
+    return Comparison(first, second, subset, (counts_of(first), counts_of(second)))
+
+
+def require_comparable(rows: Sequence[Row]) -> None:
+    for row in rows:
+        if row.evidence is None:
+            raise InputError(
+                f"{row.entry} was scored by version {row.result.task_version} of its task, not "
+                f"{get_task(row.entry.task).version}. `harness rescore {row.entry}` updates it."
+            )
+    for row in rows[1:]:
+        if cause := _obstacle(rows[0], row):
+            raise InputError(f"{rows[0].entry} and {row.entry} cannot be compared: {cause}")
+
+
+def counts_of(row: Row) -> Counts:
+    return read_counts(row.entry, get_task(row.entry.task), row.result)
+
+
+def item_ids(row: Row) -> list[str]:
+    """In the order of the counts, which hold no ids themselves."""
+    path = row.entry.path / prediction_names(row.result.runs)[0]
+    if not path.is_file():
+        raise InputError(f"{row.entry} lacks its {path.name}. Submit it again.")
+    ids = sorted(prediction.id for prediction in table_predictions([entry_at(path)]))
+    if len(ids) != row.result.items:
+        raise InputError(f"{path} has other items than were scored. `harness verify` checks it.")
+    return ids
+
+
+def metric_named(task: AnyTask, name: str) -> Metric:
+    metrics = {metric.name: metric for metric in task.metrics}
+    if name not in metrics:
+        raise InputError(f"{task.name} has no metric {name!r}. It has {', '.join(metrics)}.")
+    return metrics[name]
+
+
+def _obstacle(first: Row, second: Row) -> str | None:
+    ours, theirs = first.result, second.result
+    if ours.task != theirs.task:
+        return "they are of different tasks. Choose two entries of one task."
+    if ours.signature != theirs.signature:
+        return (
+            f"they were scored on different data ({ours.signature} and {theirs.signature}). "
+            "Score both on one dataset."
+        )
+    if (ours.partial or theirs.partial) and (odd := set(item_ids(first)) ^ set(item_ids(second))):
+        nouns = get_task(ours.task).item_nouns
+        return (
+            f"only one of them covers {counted(len(odd), *nouns)} ({name_some(sorted(odd), 3)}). "
+            f"Score both on the same {nouns[1]}."
+        )
+    if len({row.evidence.layout for row in (first, second) if row.evidence}) > 1:
+        return f"their {COUNTS} have other groups or subsets. `harness rescore` rewrites them."
+    return None
+
+
+def _effects(metric: Metric, counts: Counts, first: Floats, second: Floats) -> Floats:
+    """How far the corpus score moves when the second entry takes the first's counts for an item.
+
+    An item's own rate would put the shortest items on top. For a rate over the reference, these
+    add up to the corpus difference.
+    """
+    total = second.sum(axis=0)
+    change = metric.value(counts.named(total + (first - second))) - metric.value(
+        counts.named(total)
+    )
+    return np.where(np.abs(change) > 1e-12, change, 0.0)
+
+
+def _run_mean(values: Floats) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0))
+
+
+def _score(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)

@@ -1,0 +1,148 @@
+"""One stored entry, read and checked, with all that a table says about it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import InputError, name_some
+from ..registry import get_task
+from ..result import Result, Summary
+from ..store import COUNTS, RESULTS, SUBMISSION, Entry
+from ..submission import Disclosures, Submission
+from ..task import AnyTask
+from .evidence import Evidence, cached_evidence, evidence_stamp
+from .origin import NOT_STATED, Origin, origin_of
+
+MAX_TEXT_BYTES = 32 << 20
+
+
+@dataclass(frozen=True)
+class Speed:
+    """As measured where the system ran. Compare it only between equal `hardware`."""
+
+    items_per_second: float
+    """Of one worker, without setting up or training."""
+    real_time_factor: float | None
+    hardware: str
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """A scored entry. Every text in it is its author's, so draw it as text."""
+
+    entry: Entry
+    submission: Submission
+    result: Result
+    origin: Origin
+    settings: Mapping[str, Any]
+    """Those that make a comparison unequal, by `unequal_settings`. None is not stated."""
+    evidence: Evidence | None = field(repr=False)
+    """None where another version of the task scored it."""
+
+    @property
+    def key(self) -> str:
+        """Its folder's name: unique on a board, and fit for a URL."""
+        return self.entry.path.name
+
+    @property
+    def name(self) -> str:
+        return self.submission.name or self.key
+
+    @property
+    def disclosures(self) -> Disclosures:
+        return self.submission.disclosures
+
+    @property
+    def speed(self) -> Speed | None:
+        made = self.result.provenance
+        if made is None or not made.predicting_seconds > 0:
+            return None
+        rate = self.result.items * self.result.runs / made.predicting_seconds
+        return Speed(rate, made.real_time_factor, " | ".join(made.hardware))
+
+    def summary(self, subset: str | None = None) -> Summary:
+        """Its `metrics`, `intervals`, `run_sd` and sizes, overall or for one subset."""
+        if subset is None:
+            return self.result
+        if subset not in (subsets := self.result.by_subset):
+            choices = f"Choose among {name_some(subsets, 20)}." if subsets else "It has none."
+            raise InputError(f"{self.entry} has no subset {subset!r}. {choices}")
+        return subsets[subset]
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """An entry that names a system, and has no results yet."""
+
+    entry: Entry
+    submission: Submission
+
+    @property
+    def name(self) -> str:
+        return self.submission.name or self.entry.path.name
+
+
+def unequal_settings(task: AnyTask) -> list[str]:
+    """The task's output options, then the system settings that it names."""
+    return [*task.with_defaults({}, "output"), *task.unequal_settings]
+
+
+def setting_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return NOT_STATED if value is None else str(value)
+
+
+def read_entry(entry: Entry) -> Row | Waiting:
+    """Raises InputError for a damaged entry."""
+    task, stamp = get_task(entry.task), evidence_stamp(entry)
+    _check_files(entry)
+    submission, result = entry.submission(), entry.result()
+    if result is None:
+        if submission.system is None:
+            raise InputError(f"{entry} has neither results nor a [system] to run.")
+        return Waiting(entry, submission)
+    _check_identity(entry, result)
+    evidence = None
+    if result.task_version == task.version:
+        _check_metrics(entry, task, result)
+        evidence = cached_evidence(entry, task, result, stamp)
+    origin = origin_of(entry, submission, result)
+    return Row(entry, submission, result, origin, _settings(task, submission, result), evidence)
+
+
+def read_row(entry: Entry) -> Row:
+    if isinstance(row := read_entry(entry), Waiting):
+        raise InputError(f"{entry} has no results yet. `harness run --entry {entry}` runs it.")
+    return row
+
+
+def _check_files(entry: Entry) -> None:
+    for path in (entry.path / name for name in (SUBMISSION, RESULTS, COUNTS)):
+        if path.is_symlink() or (path.exists() and not path.is_file()):
+            raise InputError(f"{path} is not a plain file. Put the file itself there.")
+        if path.name != COUNTS and path.exists() and path.stat().st_size > MAX_TEXT_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MiB.")
+
+
+def _check_identity(entry: Entry, result: Result) -> None:
+    if (result.task, result.dataset.name) != (entry.task, entry.dataset):
+        place = f"{result.task}/{result.dataset.name}"
+        raise InputError(f"{entry} was scored on {place}. Move it to that folder.")
+
+
+def _check_metrics(entry: Entry, task: AnyTask, result: Result) -> None:
+    names = {metric.name for metric in task.metrics}
+    for summary in (result, *result.by_subset.values()):
+        if not names == set(summary.metrics) == set(summary.intervals) == set(summary.run_sd):
+            raise InputError(
+                f"{entry.path / RESULTS} has other metrics than the task. "
+                "`harness rescore` rewrites it."
+            )
+
+
+def _settings(task: AnyTask, submission: Submission, result: Result) -> dict[str, Any]:
+    made = result.provenance or submission.system
+    stated = made.settings if made else {}
+    own = {name: stated.get(name) for name in task.unequal_settings}
+    return task.with_defaults(result.options, "output") | own
