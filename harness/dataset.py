@@ -41,6 +41,8 @@ class About:
     citation: str | None = None
     caveat: str | None = None
     """Shown with every result on the dataset."""
+    may_be_shown: bool = False
+    """Whether its licence lets a public leaderboard show its references and audio."""
 
 
 @dataclass(frozen=True)

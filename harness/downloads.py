@@ -1,6 +1,8 @@
 """Checksummed downloads that appear in the cache whole or not at all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +10,18 @@ from .cache import cache_path, file_digest
 from .errors import HarnessError
 from .files.atomic import write_atomically
 from .messages import log, progress_bar
+
+_OFFLINE = ContextVar("offline", default=False)
+
+
+@contextmanager
+def offline() -> Iterator[None]:
+    """Inside, only what is already on disk can be fetched."""
+    previous = _OFFLINE.set(True)
+    try:
+        yield
+    finally:
+        _OFFLINE.reset(previous)
 
 
 @dataclass(frozen=True)
@@ -32,6 +46,8 @@ class Download:
         checked = path.with_name(f".{path.name}.checked")
         if path.exists() and checked.exists() and checked.read_bytes() == self._stamp():
             return path
+        if _OFFLINE.get():
+            raise HarnessError(f"{path.name} is not downloaded. `harness data fetch` gets it.")
         import pooch
         from filelock import FileLock
 

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from ..blocks import Alignment, Block, Pair, Table
+from ..blocks import Alignment, Block, Pair, Table, TextBlock
 from ..messages import printable
 
 _NUMERIC = re.compile(r"[\d.,±%–\s()-]*")
@@ -23,11 +23,12 @@ def print_json(value: object) -> None:
 
 
 def print_blocks(blocks: Sequence[Block], as_json: bool = False) -> None:
+    texts = [block for block in blocks if isinstance(block, TextBlock)]
     if as_json:
-        print_json(blocks)
+        print_json(texts)
         return
     console = Console(highlight=False, width=None if sys.stdout.isatty() else _WIDTH_IN_A_PIPE)
-    for number, block in enumerate(blocks):
+    for number, block in enumerate(texts):
         if number:
             console.print()
         if isinstance(block, Table):

@@ -48,7 +48,8 @@ class FileEntry:
     def suffix(self) -> str:
         return self.name[len(self.stem) :].lower()
 
-    def read(self) -> bytes:
+    def read(self, most_bytes: int | None = None) -> bytes:
+        """Its content. With `most_bytes`, reading stops soon after that many."""
         decompress = _DECOMPRESSORS.get(self.path[-3:].lower())
         with _reading(self.origin), self.open() as raw:
             stream = cast(IO[bytes], decompress(raw)) if decompress else raw
@@ -56,6 +57,8 @@ class FileEntry:
             while chunk := stream.read(1 << 16):
                 if data.write(chunk) and data.tell() > MAX_FILE_BYTES:
                     raise InputError(f"{self.origin} is over the limit of 1 GiB for one file.")
+                if most_bytes is not None and data.tell() > most_bytes:
+                    break
         return data.getvalue()
 
 

@@ -1,4 +1,4 @@
-"""A staff's errors, symbol by symbol, and the commonest errors of a run."""
+"""A staff's errors, engraved and symbol by symbol, and the commonest errors of a run."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,14 +10,22 @@ from harness.blocks import Alignment, Block, Pair, Table
 
 from .item import StaffExample
 from .notation.kern import kern_symbols
+from .view_engraving import EngravedStaff
+from .view_marks import Marked
 
 _MARKS = {"equal": "", "replace": "S", "delete": "D", "insert": "I"}
 
 
 def staff_view(example: StaffExample, output: str) -> list[Block]:
+    pairs, staff = _aligned(example, output), example.item
+    reference = [Marked(pair.reference, pair.mark) for pair in pairs if pair.reference]
+    found = [Marked(pair.output, pair.mark) for pair in pairs if pair.output]
+    sides = [EngravedStaff("Reference", staff, reference), EngravedStaff("Output", staff, found)]
     return [
-        Table("", ("Input",), [(example.item.agnostic,)]),
-        Alignment([_aligned(example, output)], "S substituted, D deleted, I inserted"),
+        *(side.image() for side in sides),
+        Alignment([pairs], "S substituted, D deleted, I inserted"),
+        Table("", ("Input",), [(staff.agnostic,)]),
+        *(side.downloads() for side in sides if side.spine.has_music),
     ]
 
 

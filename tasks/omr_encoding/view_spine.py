@@ -1,0 +1,96 @@
+"""From a staff's symbols to a valid Humdrum file, which holds only the symbols that parse."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from .item import Staff
+
+_PITCH = r"(?P<pitch>r|(?P<letter>[a-gA-G])(?P=letter){0,4}(?:#{1,2}|-{1,2}|n)?)"
+_EVENTS = {
+    "kern": re.compile(
+        r"(?P<opening>[\[({]*)(?P<value>(?:0{1,3}|[1-9]\d{0,2}(?:%[1-9]\d?)?)\.{0,4}q{0,2}|q{1,2})"
+        rf"{_PITCH}(?P<closing>[/\\\]_)}};q]*)"
+    ),
+    "mens": re.compile(
+        r"(?P<opening>[\[(<]*)(?P<value>[XLSsMmUu][~ip+:.]{0,4})"
+        rf"{_PITCH}(?P<closing>[/\\\])>;:]*)"
+    ),
+}
+_METER = re.compile(r"\*M([1-9]\d?)/([1-9]\d?)")
+_MULTIREST = re.compile(r"rr([1-9]\d{0,2})")
+_SIGNS = {
+    "clef": re.compile(r"\*clef[CFG]v?[1-5]"),
+    "keySig": re.compile(r"\*k\[(?:[a-g][#-]){0,7}\]"),
+    "meterSig": _METER,
+    "mensur": re.compile(r"\*met\([CcOo23][CO.|r23/]{0,4}\)"),
+    "custos": re.compile(r"\*custos"),
+    "barLine": re.compile(r"=[=|!:]{0,5}"),
+}
+"""By the class that Verovio draws them with."""
+_COMMON_TIME = re.compile(r"metersign\.C[:-]")
+_INPUT_CLEF = re.compile(r"clef\.([CFG])[:-]L([1-5])")
+
+
+@dataclass
+class Spine:
+    lines: list[str]
+    drawn_as: dict[int, int | str] = field(default_factory=dict)
+    """By a symbol's index, its line number if it is a note or rest, and otherwise its class."""
+    left_out: list[str] = field(default_factory=list)
+
+    @property
+    def has_music(self) -> bool:
+        return any(isinstance(key, int) or key == "multiRest" for key in self.drawn_as.values())
+
+    @property
+    def text(self) -> str:
+        return "\n".join([*self.lines, "*-", ""])
+
+
+def write_spine(staff: Staff, symbols: Sequence[str]) -> Spine:
+    """Spell out what **kern* abbreviates: multirests, grace notes and meter signs."""
+    is_modern = staff.notation == "kern"
+    spine, bar = Spine([f"**{staff.notation}"]), Fraction(1)
+    # Where only the input repeats the clef, as in SEILS, Verovio would guess another.
+    if (clef := _INPUT_CLEF.match(staff.agnostic)) and "*clef" not in "".join(symbols[:2]):
+        spine.lines.append(clef.expand(r"*clef\1\2"))
+    for index, symbol in enumerate(symbols):
+        if event := _EVENTS[staff.notation].fullmatch(symbol):
+            spine.lines.append(_modern_event(event) if is_modern else _mensural_event(event))
+            spine.drawn_as[index] = len(spine.lines)
+        elif is_modern and (rest := _MULTIREST.fullmatch(symbol)):
+            spine.lines += _resting_bars(spine.lines, int(rest[1]), bar)
+            spine.drawn_as[index] = "multiRest"
+        elif is_modern and symbol == "*met(C)":
+            # **kern* has one symbol for both signs, so the input has to tell them apart.
+            is_common = _COMMON_TIME.search(staff.agnostic)
+            spine.lines += ["*M4/4", "*met(c)"] if is_common else ["*M2/2", "*met(c|)"]
+            spine.drawn_as[index], bar = "meterSig", Fraction(1)
+        elif kind := next((kind for kind, sign in _SIGNS.items() if sign.fullmatch(symbol)), None):
+            spine.lines.append(symbol)
+            spine.drawn_as[index] = kind
+            if meter := _METER.fullmatch(symbol):
+                bar = Fraction(int(meter[1]), int(meter[2]))
+        else:
+            spine.left_out.append(symbol)
+    return spine
+
+
+def _modern_event(event: re.Match[str]) -> str:
+    """In **kern*, only a grace note has its stem written."""
+    is_grace = "q" not in event[0] and not {"/", "\\"}.isdisjoint(event["closing"])
+    return event.expand(rf"\g<opening>\g<value>{'q' * is_grace}\g<pitch>\g<closing>")
+
+
+def _mensural_event(event: re.Match[str]) -> str:
+    """The paper's dialect writes a dot as `.`, and SEILS one sharp as `##`."""
+    return event[0].replace(".", ":").replace("##", "#")
+
+
+def _resting_bars(before: Sequence[str], bars: int, length: Fraction) -> list[str]:
+    recip = f"{length.denominator}%{length.numerator}".removesuffix("%1")
+    # Verovio joins resting bars into one sign only where a barline opens the first.
+    opening = ["=-"] if all(line[0] == "*" for line in before) else []
+    return [*opening, *[f"{recip}rr", "="] * bars][:-1]

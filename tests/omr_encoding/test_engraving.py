@@ -1,0 +1,114 @@
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from music21 import converter
+
+from harness.blocks import Alignment, Downloads, Image
+from harness.dataset import Example
+from harness.errors import HarnessError
+from harness.tasks.omr_encoding import view_engraving
+from harness.tasks.omr_encoding.item import Staff
+from harness.tasks.omr_encoding.view import staff_view
+from harness.tasks.omr_encoding.view_spine import write_spine
+
+SVG, MEI = "{http://www.w3.org/2000/svg}", "{http://www.music-encoding.org/ns/mei}"
+STAFF = "*clefG2 *k[b-] *M3/4 rr2 = 8cc/ 4b- 4a [4g = 4g] 2f ="
+
+
+def view(reference, output, notation="kern"):
+    blocks = staff_view(Example(Staff("s/1", "", notation), reference), output)
+    return {(type(block), getattr(block, "title", "")): block for block in blocks}
+
+
+def marks(image):
+    """The class of each marked symbol, with its letter."""
+    groups = ElementTree.fromstring(image.file.make()).iter(f"{SVG}g")
+    return [
+        (g.get("class").split()[0], text.text) for g in groups for text in g.findall(f"{SVG}text")
+    ]
+
+
+def files(blocks, side):
+    return {file.name.rpartition(".")[2]: file for file in blocks[Downloads, side].files}
+
+
+@pytest.mark.parametrize(
+    ("notation", "agnostic", "symbols", "lines"),
+    [
+        ("kern", "", "*M3/4 rr2 = 4c", "*M3/4 =- 4%3rr = 4%3rr = 4c"),
+        ("kern", "", "4c = rr1", "4c = 1rr"),
+        ("kern", "", "8b-/ 4a", "8qb-/ 4a"),
+        ("kern", "metersign.Ct:L3", "*met(C) 1c", "*M2/2 *met(c|) 1c"),
+        ("kern", "metersign.C/-L3", "*met(C) 1c", "*M2/2 *met(c|) 1c"),
+        ("kern", "metersign.C-L3", "*met(C) 1c", "*M4/4 *met(c) 1c"),
+        ("kern", "", "*^ 4c *- 4 c !!!filter:x *M3/0 4d", "4c 4d"),
+        ("mens", "clef.C-L1 note", "M.d Mic## Lic/", "*clefC1 M:d Mic# Lic/"),
+        ("mens", "clef.C-L1 note", "*clefC2 *met(C) sic", "*clefC2 *met(C) sic"),
+    ],
+)
+def test_symbols_become_humdrum(notation, agnostic, symbols, lines):
+    spine = write_spine(Staff("s", agnostic, notation), symbols.split())
+    assert spine.text.splitlines() == [f"**{notation}", *lines.split(), "*-"]
+
+
+def test_wrong_symbols_get_a_letter_on_the_side_that_has_them():
+    blocks = view(STAFF, "*clefG2 *M3/4 rr3 = 8cc/ 4b 4a [4g = 4g] 2f = 4r")
+    assert marks(blocks[Image, "Reference"]) == [("keySig", "D"), ("multiRest", "S"), ("note", "S")]
+    assert marks(blocks[Image, "Output"]) == [("multiRest", "S"), ("note", "S"), ("rest", "I")]
+
+
+def test_mensural_notes_are_engraved_and_marked():
+    blocks = view("*clefC1 *met(C) sir Mia mp:cc [sic sid]", "*clefC1 *met(C) sir Mia Mia", "mens")
+    assert len(marks(blocks[Image, "Reference"])) == 3
+    notes = ElementTree.fromstring(files(blocks, "Output")["mei"].make()).iter(f"{MEI}note")
+    assert [note.get("dur") for note in notes] == ["minima", "minima"]
+
+
+def test_other_programs_read_the_downloads(tmp_path):
+    made = files(view(STAFF, STAFF), "Output")
+    for file in made.values():
+        (tmp_path / file.name).write_bytes(file.make())
+    kern, mei, midi = (converter.parse(tmp_path / made[s].name) for s in ("krn", "mei", "mid"))
+    notes = [(n.pitch.nameWithOctave, n.offset, n.quarterLength) for n in kern.flatten().notes]
+    assert notes == [
+        ("C5", 6, 0),
+        ("B-4", 6, 1),
+        ("A4", 7, 1),
+        ("G4", 8, 1),
+        ("G4", 9, 1),
+        ("F4", 10, 2),
+    ]
+    assert {p.midi for p in mei.pitches} == {p.midi for p in midi.pitches} == {72, 70, 69, 67, 65}
+
+
+def test_strange_symbols_are_left_out_and_named():
+    image = view(STAFF, "4c <unk> 4d")[Image, "Output"]
+    assert "'<unk>'" in image.note
+    assert b"unk" not in image.file.make()
+
+
+def test_a_very_long_output_is_cut_and_says_so():
+    blocks = view(STAFF, "4c " * 2000)
+    assert "first 500" in blocks[Image, "Output"].note
+    assert files(blocks, "Output")["krn"].make().count(b"4c") == 500
+
+
+@pytest.mark.parametrize("output", ["", "la la la"])
+def test_output_without_music_keeps_its_tokens(output):
+    blocks = view(STAFF, output)
+    with pytest.raises(HarnessError, match="no note or rest"):
+        blocks[Image, "Output"].file.make()
+    assert (Downloads, "Output") not in blocks
+    assert [pair.output for pair in blocks[Alignment, ""].lines[0] if pair.output] == output.split()
+
+
+@pytest.mark.parametrize(
+    "failure", ["import os; os.kill(os.getpid(), 9)", "import time; time.sleep(600)"]
+)
+def test_an_engraver_that_dies_or_hangs_is_only_an_error(failure, monkeypatch):
+    monkeypatch.setattr(view_engraving, "_ENGRAVER", [sys.executable, "-c", failure])
+    monkeypatch.setattr(view_engraving, "_MOST_SECONDS", 0.5)
+    monkeypatch.setattr(view_engraving, "_engrave", view_engraving._engrave.__wrapped__)
+    with pytest.raises(HarnessError, match="could not engrave"):
+        view(STAFF, STAFF)[Image, "Output"].file.make()
