@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -30,10 +31,14 @@ def run(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the system.")
     ] = None,
+    grid: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=A,B", help="Run each value, and each combination of several keys."),
+    ] = None,
     depends: Annotated[
         list[str] | None, Option(metavar="PATH", help="Files whose change voids cached outputs.")
     ] = None,
-    runs: Annotated[int | None, Option(help="Seeded runs to average.  [default: 1]")] = None,
+    runs: Annotated[int | None, Option(help="Seeded runs to average.")] = None,
     seed: Annotated[int | None, Option(help="All seeds derive from it.  [default: 0]")] = None,
     limit: Annotated[int | None, Option(help="Only the first items: a partial result.")] = None,
     entry: Annotated[str | None, Option(help="Run the system that this entry names.")] = None,
@@ -63,7 +68,7 @@ def run(
     where |= {"start_timeout": start_timeout, "fit_timeout": fit_timeout}
     what = {"system": system, "command": command, "depends": depends, "name": name}
     numbers = {"runs": runs, "seed": seed, "limit": limit, "learns": learns or None}
-    more = {"settings": _parsed(settings or ()) or None, "store": False if no_store else None}
+    more = {"settings": settings or grid, "store": False if no_store else None}
     given = {k: v for k, v in {**what, **numbers, **more, **keywords}.items() if v is not None}
     try:
         if entry is None and not pending:
@@ -71,7 +76,11 @@ def run(
                 raise InputError(
                     "Give --task, or --entry or --pending. `harness tasks` lists tasks."
                 )
-            print_result(runner.run(task, overwrite=overwrite, **where, **given), json)
+            if grid and name:
+                raise InputError("A grid's entries are named by their settings. Leave out --name.")
+            for combination in _combinations(settings or (), grid or ()):
+                given["settings"] = combination
+                print_result(runner.run(task, overwrite=overwrite, **where, **given), json)
         elif given or (entry and pending):
             raise InputError(
                 "An entry's submission.toml says what to run, so leave out "
@@ -84,6 +93,14 @@ def run(
     except KeyboardInterrupt:
         log.info("Stopped. Finished items are kept: the same command goes on from here.")
         raise typer.Exit(130) from None
+
+
+def _combinations(fixed: Sequence[str], grid: Sequence[str]) -> list[dict[str, str]]:
+    settings = _parsed([*fixed, *grid])
+    values = {key: text.split(",") for key, text in _parsed(grid).items()}
+    return [
+        settings | dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())
+    ]
 
 
 def _parsed(settings: Sequence[str]) -> dict[str, str]:

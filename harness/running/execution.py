@@ -4,7 +4,7 @@ import contextlib
 import os
 import platform
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -18,7 +18,7 @@ from ..messages import log, progress_bar
 from ..predictions import Outputs
 from ..result import Provenance
 from ..submission import SystemSpec
-from ..task import AnyTask
+from ..task import AnyTask, Options
 from .devices import Device, DevicesLike, choose_devices
 from .events import Fact, Host
 from .fingerprints import declared_files, fingerprints, nearby_files, probable_files
@@ -26,7 +26,7 @@ from .hosts import local_host
 from .jobs import Stage, plan
 from .journal import Journal, Kept
 from .python_host import InMemoryHost, Traits, WorkerHost
-from .recipe import Limits, Recipe
+from .recipe import Limits, Recipe, builtin_system
 from .scheduler import Scheduler
 from .sharing import shareable_settings
 
@@ -67,6 +67,7 @@ class Execution:
         if resources.cluster is not None and find_spec("distributed") is None:
             raise missing_extra("--cluster", "cluster")
         devices = [Device()] if resources.cluster else choose_devices(resources.devices)
+        self._devices = devices
         self._hosts: list[Host]
         if not self._in_memory:
             self._hosts = [
@@ -112,6 +113,8 @@ class Execution:
         journal = Journal(self._journal_folder(), fresh=self._resources.fresh)
         if not self._in_memory:
             journal.add([Fact({"files": fingerprints(probable_files(self._recipe))})])
+        if spec.builtin and (forecast := builtin_system(task, spec.builtin).forecast):
+            self._say_how_long(forecast, examples, stages, journal)
         failures = self._work(stages, journal)
         if self._recipe.command:
             # What a command reads cannot be seen. Whatever lay near it and stayed still may be it.
@@ -119,6 +122,26 @@ class Execution:
                 still = [p for p in nearby_files(self._recipe) if p.stat().st_mtime < began]
                 journal.add([Fact({"files": fingerprints(still)})])
         return self._outcome(examples, stages, journal, failures, spec)
+
+    def _say_how_long(
+        self,
+        forecast: Callable[[Options, float], float],
+        examples: Sequence[Example[Any, Any]],
+        stages: Sequence[Stage],
+        journal: Journal,
+    ) -> None:
+        if self._resources.cluster or any(device.gpu for device in self._devices):
+            return
+        lengths = {e.item.id: self._task.input_seconds(e.item) or 0 for e in examples}
+        left = (job for stage in stages for job in stage.jobs if job.key not in journal.outputs)
+        minutes = forecast(self.traits.settings, sum(lengths[job.id] for job in left)) / 60
+        if minutes >= 1:
+            log.info(
+                "On this CPU, expect roughly %s. Ctrl-C stops it, and the same command goes on.",
+                counted(round(minutes), "minute")
+                if minutes < 120
+                else f"{minutes / 60:,.0f} hours",
+            )
 
     def _journal_folder(self) -> Path | None:
         if self._in_memory:

@@ -22,7 +22,7 @@ JAM_ALT_SONGS = 79
 _REVISION = "28302224954ef050fe752d1628dd9bac4fc8c02b"
 
 SWD = About(
-    "Winterreise's 24 songs in performance SC06, with lyrics rewritten as in the paper (a download)",
+    "Winterreise's 24 songs in performance SC06, lyrics rewritten as in the paper (a download)",
     licence="CC BY 3.0; the recording SC06 is CC BY-NC-ND 3.0",
     citation="Weiß et al., Schubert Winterreise Dataset: A Multimodal Scenario for Music Analysis, "
     "2021",

@@ -1,7 +1,6 @@
 """Reading a set of songs: a table, or a folder or zip of lyrics files, with any audio."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -18,7 +17,7 @@ from harness.files.text import entry_text
 from . import official
 from .item import Song
 from .languages import language_code, require_language
-from .tokens import check_size, split_lines
+from .tokens import check_size, normal_lyrics
 
 AUDIO_SUFFIXES = (
     ".mp3",
@@ -136,13 +135,12 @@ def _language(song: _Lyrics, default: str | None) -> str:
 
 
 def _reference(song: _Lyrics) -> str:
-    """Without what never changes a score, so that all copies of a dataset have one digest."""
+    """In one spelling, so that all copies of a dataset have one digest."""
     try:
         check_size(song.text)
     except InputError as error:
         raise InputError(f"{song.where}: {error}") from None
-    text = "\n".join(line.strip() for line in split_lines(song.text))
-    return unicodedata.normalize("NFC", re.sub(r"\n{3,}", "\n\n", text).strip())
+    return normal_lyrics(song.text)
 
 
 def _audio(root: Path, song: _Lyrics, recording: FileEntry | None) -> _Audio:

@@ -20,8 +20,9 @@ from .languages import require_language
 from .metrics import METRICS
 from .published import REPORTED
 from .songs import AUDIO_SUFFIXES, read_songs
+from .systems.catalog import SYSTEMS
 from .tidy import tidy
-from .tokens import check_size
+from .tokens import check_size, normal_lyrics
 from .transcripts import (
     TRANSCRIPT_SUFFIXES,
     Transcript,
@@ -51,6 +52,7 @@ class JamAlt(Task[Song, str, str]):
         Source("swd", official.SWD, lambda: official.SWD_ARCHIVE.fetch(), official.SWD_DIGEST),
         Source("demo", _DEMO, lambda: Path(__file__).parent / "data" / "demo"),
     )
+    systems = SYSTEMS
     options = (
         Option("tidy", bool, False, "Post-process outputs as the paper does Whisper's.", "output"),
         Option(
@@ -93,9 +95,10 @@ class JamAlt(Task[Song, str, str]):
         """JSON wins, as the most complete. Other formats stand for each other where they agree."""
         if len(files) == 1:
             return files
-        return [file for file in files if file.suffix == ".json"] or list(
-            {tuple(read_transcript(file).strip().split("\n")): file for file in files}.values()
-        )
+        if whole_results := [file for file in files if file.suffix == ".json"]:
+            return whole_results
+        texts = {normal_lyrics(read_transcript(file)): file for file in files}
+        return list(texts.values())
 
     def adjust_output(self, output: str, options: Options) -> str:
         return tidy(output) if options["tidy"] else output

@@ -11,6 +11,8 @@ from harness.files.entries import FileEntry
 from harness.files.tables import parse_json
 from harness.files.text import entry_text
 
+from .tokens import check_size
+
 _CUE_TIMES = re.compile(r"^[ \t]*[\d:.,]+[ \t]*-->.*$", re.MULTILINE)
 _CUE_MARKUP = re.compile(
     r"</?(?:[biuvc]|font|lang|ruby|rt)\b[^<>\n]{0,200}>|<[\d:.]+>|\{\\[^{}\n]{0,200}\}"
@@ -47,16 +49,16 @@ def with_segments(text: str, value: Any) -> str:
 
 def read_transcript(file: FileEntry) -> str:
     text = entry_text(file)
-    if not text.strip() or file.suffix == ".txt":
-        return text
+    document = parse_json(text, file.origin) if file.suffix == ".json" and text.strip() else None
     try:
-        if file.suffix == ".json":
-            return segments_text(parse_json(text, file.origin))
-        return _one_line_each(_SEGMENT_READERS[file.suffix](text))
-    except InputError:
-        raise
+        if text.strip() and file.suffix == ".json":
+            text = segments_text(document)
+        elif text.strip() and file.suffix != ".txt":
+            text = _one_line_each(_SEGMENT_READERS[file.suffix](text))
+        check_size(text)
     except ValueError as error:
-        raise InputError(f"{file.origin}: {error}.") from None
+        raise InputError(f"{file.origin}: {str(error).rstrip('.')}.") from None
+    return text
 
 
 def segments_text(value: Any) -> str:

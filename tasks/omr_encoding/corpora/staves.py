@@ -19,7 +19,7 @@ MOST_SYMBOLS = 10_000
 def staff_text(value: object) -> str:
     """A staff that was given as text or as a list of symbols."""
     if isinstance(value, list | tuple) and all(isinstance(symbol, str) for symbol in value):
-        return "\n".join(value)
+        return " ".join(value)
     if not isinstance(value, str):
         kind = "null" if value is None else type(value).__name__
         raise ValueError(f'expected text or a list of symbols, not {kind}. Write "" for none')

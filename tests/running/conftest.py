@@ -1,0 +1,82 @@
+import json
+import textwrap
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+import harness
+
+RANDOM_SYSTEM = """
+import os, random, time
+import numpy as np
+
+def predict(item, pause: float = 0.0):
+    time.sleep(pause)
+    with open("calls.log", "a") as log:
+        print(item.id, os.getpid(), file=log)
+    return f"{random.randrange(10**9)}c {np.random.randint(10**9)}d {hash(item.id)}e"
+"""
+
+
+@pytest.fixture
+def run(write, staves):
+    """Write system.py where source is given, and run it on the 40 staves."""
+
+    def run_source(source=None, **keywords):
+        if source is not None:
+            write("system.py", textwrap.dedent(source))
+        system = None if "command" in keywords else "system.py"
+        return harness.run("omr-encoding", system, "corpus.jsonl", **keywords)
+
+    return run_source
+
+
+@pytest.fixture
+def random_system(write):
+    return write("system.py", RANDOM_SYSTEM)
+
+
+@pytest.fixture
+def stored():
+    """The predictions of a result's entry, by id, or the bytes of all its runs."""
+
+    def read(result, raw=False):
+        files = sorted(result.entry.glob("predictions*.jsonl"))
+        if raw:
+            return [file.read_bytes() for file in files]
+        return {
+            r["id"]: r["prediction"] for r in map(json.loads, files[0].read_text().splitlines())
+        }
+
+    return read
+
+
+@pytest.fixture
+def calls():
+    """The lines that systems appended to calls.log."""
+    log = Path("calls.log")
+    return lambda: [line.split() for line in log.read_text().splitlines()] if log.exists() else []
+
+
+@pytest.fixture
+def eventually():
+    def wait(condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+    return wait
+
+
+@pytest.fixture
+def is_running():
+    def check(pid):
+        try:
+            return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return check

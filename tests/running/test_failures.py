@@ -1,0 +1,138 @@
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import harness
+
+FAULTS = {
+    "raise ValueError('no clef')": "ValueError: no clef",
+    "sys.exit(3)": "SystemExit: 3",
+    "return None": "null",
+    "os._exit(7)": "status 7",
+    "ctypes.string_at(0)": "Segmentation fault",
+    "os.kill(os.getpid(), 9)": "lack of memory",
+    "time.sleep(600)": "timed out",
+}
+FAULTY = """
+import ctypes, json, os, sys, time
+
+def answer(id_):
+    if id_ == "s17":
+        print("about to fail", file=sys.stderr)
+        FAULT
+    return f"*clefG2 {int(id_[1:]) + 1}c 2f ="
+"""
+AS_FILE = "def predict(item): return answer(item.id)"
+AS_BATCH = "def predict_batch(jobs): return [answer(job.item.id) for job in jobs]"
+AS_COMMAND = """for line in sys.stdin:
+    id_ = json.loads(line)["id"]
+    print(json.dumps({"id": id_, "prediction": answer(id_)}))"""
+AS_SLURPER = """ids = [json.loads(line)["id"] for line in sys.stdin]
+print("\\n".join([json.dumps({"id": id_, "prediction": answer(id_)}) for id_ in ids]))"""
+PARENT = """
+import os, subprocess, sys, time
+
+def predict(item):
+    if item.id == "s00":
+        child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"],
+                                 start_new_session=True)
+        with open("calls.log", "a") as log:
+            print(os.getpid(), child.pid, file=log)
+    time.sleep(PAUSE)
+    return ""
+"""
+
+
+def assert_only_one_item_lost(result, phrase):
+    assert (result.items, result.failed, result.metrics["ser"]) == (40, 1, 2.5)
+    (failure,) = map(json.loads, (result.entry / "failures.jsonl").read_text().splitlines())
+    assert failure["id"] == "s17"
+    assert phrase in failure["log"]
+    assert str(Path.cwd()) not in failure["log"]
+    assert harness.verify()[0].status == "verified"
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_costs_only_the_item_in_hand(run, fault):
+    result = run(FAULTY.replace("FAULT", fault) + AS_FILE, timeout=1, start_timeout=60)
+    assert_only_one_item_lost(result, FAULTS[fault])
+    assert "about to fail" in (result.entry / "failures.jsonl").read_text()
+
+
+@pytest.mark.parametrize("fault", ["raise ValueError('no clef')", "os._exit(7)"])
+@pytest.mark.parametrize("style", [AS_BATCH, AS_COMMAND, AS_SLURPER], ids=["batch", "lines", "all"])
+def test_the_culprit_in_a_batch_or_a_command_is_found(run, write, style, fault):
+    write("system.py", FAULTY.replace("FAULT", fault) + style)
+    result = run() if style == AS_BATCH else run(command=f"{sys.executable} system.py")
+    assert_only_one_item_lost(result, FAULTS[fault])
+
+
+def test_a_hanging_command_costs_one_item(run, write):
+    write("system.py", FAULTY.replace("FAULT", "time.sleep(600)") + AS_COMMAND)
+    result = run(command=f"{sys.executable} system.py", timeout=1, start_timeout=1)
+    assert_only_one_item_lost(result, "timed out")
+
+
+def test_a_batch_that_skips_an_output_shifts_nothing(run):
+    skipping = "def predict_batch(jobs): return filter(None, [answer(j.item.id) for j in jobs])"
+    assert_only_one_item_lost(run(FAULTY.replace("FAULT", "return ''") + skipping), "no output")
+
+
+def test_a_passing_fault_is_retried(run):
+    fault = "if not os.path.exists('once'): open('once', 'w'); os._exit(1)"
+    result = run(FAULTY.replace("FAULT", fault) + AS_FILE)
+    assert (result.failed, result.metrics["ser"]) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("source", "status", "phrase"),
+    [
+        ("import not_installed", 1, "not_installed"),
+        ("def predict(item:", 1, "SyntaxError"),
+        ("import os; os._exit(4)", 1, "status 4"),
+        ("def transcribe(item): ...", 2, "def predict"),
+        ("def predict(item): return 1 / 0", 1, "failed on every item"),
+        ("def predict(item): ...\ndef fit(train, validation): 1 / 0", 1, "could not learn"),
+    ],
+)
+def test_a_system_that_cannot_work_stores_nothing(cli, write, staves, source, status, phrase):
+    system = write("system.py", source)
+    failed = cli("run", "--task", "omr-encoding", "--dataset", "corpus.jsonl", "--system", system)
+    assert (failed.status, failed.out) == (status, "")
+    assert phrase in failed.err
+    assert not Path("submissions").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "phrase"),
+    [("false", "failed on every item"), ("no-such-program", "not found"), ("cat | cat", "sh -c")],
+)
+def test_a_command_that_cannot_work_stores_nothing(run, command, phrase):
+    with pytest.raises(harness.HarnessError, match=phrase):
+        run(command=command)
+    assert not Path("submissions").exists()
+
+
+def test_no_process_outlives_a_finished_run(run, calls, is_running):
+    run(PARENT.replace("PAUSE", "0"))
+    assert [is_running(pid) for pid in calls()[0]] == [False, False]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_process_outlives_a_stopped_run(write, staves, calls, eventually, is_running, stop):
+    write("system.py", PARENT.replace("PAUSE", "600"))
+    arguments = "-m harness run --task omr-encoding --dataset corpus.jsonl --system system.py"
+    with subprocess.Popen(
+        [sys.executable, *arguments.split()],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as running:
+        eventually(calls)
+        running.send_signal(stop)
+        assert b"Traceback" not in running.communicate(timeout=60)[1]
+    eventually(lambda: not any(map(is_running, calls()[0])))
+    assert not Path("submissions").exists()
