@@ -1,0 +1,72 @@
+"""Recordings as arrays, through PyAV: no ffmpeg program is needed."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from pathlib import Path
+from typing import Literal
+
+import av
+import numpy as np
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from harness.errors import InputError
+from harness.messages import log
+
+Samples = NDArray[np.float32]
+Layout = Literal["mono", "stereo"]
+
+_FULL_SCALE = 32768
+
+
+def read_audio(path: Path, rate: int = 16_000, layout: Layout = "mono") -> Samples:
+    """A file's first audio stream as (channel, sample), between -1 and 1.
+
+    The samples pass through 16 bits, as they do when Whisper calls the ffmpeg program.
+    """
+    try:
+        with av.open(str(path.absolute()), metadata_errors="ignore") as recording:
+            frames = _resampled(_decoded(recording, path), rate, layout)
+            pieces = [frame.to_ndarray() for frame in frames]
+    except av.FFmpegError as error:
+        raise InputError(f"{path} cannot be read as audio: {error.strerror}.") from None
+    if not pieces:
+        raise InputError(f"{path} holds no audio. Replace the file.")
+    samples: Samples = np.concatenate(pieces, axis=1, dtype=np.float32)
+    samples /= _FULL_SCALE
+    return samples
+
+
+def write_flac(path: Path, blocks: Iterable[Samples], rate: int, layout: Layout) -> None:
+    """Write consecutive blocks of (channel, sample) in 16 bits, clipping what is too loud."""
+    with av.open(str(path.absolute()), "w", format="flac") as recording:
+        stream = recording.add_stream("flac", rate=rate, layout=layout)
+        for block in blocks:
+            whole = np.rint(block * _FULL_SCALE).clip(-_FULL_SCALE, _FULL_SCALE - 1)
+            frame = av.AudioFrame.from_ndarray(whole.astype(np.int16, order="C"), "s16p", layout)
+            frame.sample_rate = rate
+            recording.mux(stream.encode(frame))
+        recording.mux(stream.encode(None))
+
+
+def _decoded(recording: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
+    """Like ffmpeg, go on after a damaged packet: many MP3 files have one."""
+    damaged = 0
+    for stream in recording.streams.audio[:1]:
+        for packet in recording.demux(stream):
+            try:
+                yield from stream.decode(packet)
+            except av.InvalidDataError:
+                damaged += 1
+    if damaged:
+        log.warning("%s: skipped %d damaged audio packets.", path, damaged)
+
+
+def _resampled(
+    frames: Iterable[av.AudioFrame], rate: int, layout: Layout
+) -> Iterator[av.AudioFrame]:
+    """A resampler takes one format, and joined files change theirs on the way."""
+    for _, alike in groupby(frames, lambda f: (f.format.name, f.layout.name, f.sample_rate)):
+        resampler = av.AudioResampler("s16p", layout, rate)
+        for frame in chain(alike, [None]):
+            yield from resampler.resample(frame)

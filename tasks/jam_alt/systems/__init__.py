@@ -1,0 +1,1 @@
+"""The built-in transcribers. Only `catalog` can be imported without the extras."""

@@ -1,0 +1,81 @@
+"""What the task says of its systems before they are imported."""
+
+from functools import partial
+from pathlib import PurePath
+
+from psutil import cpu_count
+
+from harness.task import BuiltinSystem, Options
+
+from .sizes import SIZES, official_name
+
+_PAPER_MODEL = "large-v2"
+_NEEDS = ("whisper", "torch", "cachetools", "greenlet", "huggingface_hub", "safetensors")
+
+# Seconds on two cores for each second of audio, fitted to whisper-base and whisper-small.
+_SECONDS_PER_ENCODER_WEIGHT = 4e-10
+_SECONDS_PER_DECODER_WEIGHT = 4e-10
+_SEPARATION_SECONDS = 0.5
+_STOCK_SLOWDOWN = 12
+_VOCABULARY = 51_865
+
+
+def entry_name(recipe: str, changed: Options) -> str:
+    """As the paper names its rows, such as `Whisper v2 +demucs +lang`."""
+    rest = dict(changed)
+    model = rest.pop("model", _PAPER_MODEL)
+    short = official_name(model) or PurePath(model).name.removesuffix(".pt")
+    marks = [
+        *([recipe] if recipe else []),
+        *(["demucs"] if rest.pop("separate", False) else []),
+        *(["lang"] if rest.pop("language", "given") == "given" else []),
+        *(_mark(name, value) for name, value in sorted(rest.items())),
+    ]
+    return " +".join([f"Whisper {short.removeprefix('large-')}", *marks])
+
+
+def _mark(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return name if value else f"no-{name}"
+    return f"{name}={','.join(map(str, value)) if isinstance(value, list | tuple) else value}"
+
+
+def forecast(settings: Options, audio_seconds: float) -> float:
+    """Roughly: fallbacks, which vary from song to song, decide most of the time.
+
+    A model of unknown size counts as the paper's. Separation is left out, since it may be cached.
+    """
+    width, encoder_layers, decoder_layers = SIZES[official_name(settings["model"]) or _PAPER_MODEL]
+    encoder = 12 * encoder_layers * width**2
+    decoder = 14 * decoder_layers * width**2 + _VOCABULARY * width
+    seconds = encoder * _SECONDS_PER_ENCODER_WEIGHT + decoder * _SECONDS_PER_DECODER_WEIGHT
+    slowdown = _STOCK_SLOWDOWN if settings["engine"] == "stock" else 1
+    # Memory bandwidth grows more slowly than the number of cores.
+    speedup: float = ((cpu_count(logical=False) or 2) / 2) ** 0.5
+    return audio_seconds * seconds * slowdown / speedup
+
+
+SYSTEMS = (
+    BuiltinSystem(
+        "whisper",
+        f"{__package__}.long_form",
+        "Whisper as the Jam-ALT paper runs it: large-v2, language given, beam 5, five seeds",
+        extra="whisper",
+        needs=_NEEDS,
+        runs=5,
+        options={"tidy": True},
+        entry_name=partial(entry_name, ""),
+        forecast=forecast,
+    ),
+    BuiltinSystem(
+        "whisper-regions",
+        f"{__package__}.regions",
+        "Whisper on the mix where the separated vocals are active, with sections from pauses",
+        extra="demucs",
+        needs=(*_NEEDS, "demucs"),
+        runs=5,
+        options={"tidy": True},
+        entry_name=partial(entry_name, "regions"),
+        forecast=forecast,
+    ),
+)

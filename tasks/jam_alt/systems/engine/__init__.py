@@ -1,0 +1,1 @@
+"""A fast decoder beneath the long-form loop of openai-whisper."""
