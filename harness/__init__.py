@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from .errors import InputError as InputError
     from .evaluation import score as score
     from .evaluation import submit as submit
+    from .ranking.comparison import compare as compare
+    from .ranking.exporting import export as export
     from .result import Result as Result
     from .running.entries import run_entry as run_entry
     from .running.runner import run as run
@@ -23,6 +25,8 @@ _MODULES = {
     "HarnessError": "errors",
     "InputError": "errors",
     "Result": "result",
+    "compare": "ranking.comparison",
+    "export": "ranking.exporting",
     "load_dataset": "catalog",
     "remove": "upkeep",
     "rescore": "upkeep",

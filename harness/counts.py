@@ -44,8 +44,7 @@ class Counts:
     folds: Labels
 
     def named(self, sums: Floats) -> Sums:
-        """Sums whose last axis is the count, in the form that a metric takes."""
-        return dict(zip(self.names, np.moveaxis(sums, -1, 0), strict=True))
+        return named_sums(self.names, sums)
 
     def by_group(self, items: Integers | slice = slice(None)) -> Floats:
         """These items' counts, indexed by run, group and count."""
@@ -78,6 +77,11 @@ class Counts:
             return set(stored) == set(ours) and all(
                 np.array_equal(stored[name], column) for name, column in ours.items()
             )
+
+
+def named_sums(names: Sequence[str], sums: Floats) -> Sums:
+    """Sums whose last axis is the count, in the form that a metric takes."""
+    return dict(zip(names, np.moveaxis(sums, -1, 0), strict=True))
 
 
 def group_codes(groups: Sequence[str | None]) -> Integers:

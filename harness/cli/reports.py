@@ -8,14 +8,13 @@ from ..blocks import Table
 from ..dataset import About
 from ..errors import HarnessError, InputError, counted
 from ..messages import log
+from ..ranking.origin import origin_text
+from ..ranking.wording import NOT_STATED, UNDEFINED, number_text
 from ..registry import get_task
 from ..result import Result, Summary
 from ..store import DEFAULT_STORE, Entry
 from ..submission import Submission
 from .drawing import print_blocks, print_json
-
-_UNDEFINED = "–"
-_NOT_STATED = "not stated"
 
 
 def print_result(result: Result, as_json: bool) -> None:
@@ -48,8 +47,8 @@ def print_entries(entries: Sequence[Entry], as_json: bool) -> None:
 def about_table(title: str, about: About, *more: tuple[str, str]) -> Table:
     rows = [
         ("What", about.description),
-        ("Licence", about.licence or _NOT_STATED),
-        ("Citation", about.citation or _NOT_STATED),
+        ("Licence", about.licence or NOT_STATED),
+        ("Citation", about.citation or NOT_STATED),
         ("Note", about.caveat or ""),
         *more,
     ]
@@ -60,12 +59,12 @@ def _headline(entry: Entry) -> tuple[str, str, str, str]:
     try:
         submission, result = entry.submission(), entry.result()
         if result is None:
-            return "", "", "", _origin(submission, result)
+            return "", "", "", origin_text(submission, result)
         metric = get_task(result.task).metrics[0]
     except HarnessError as error:
         return "", "", "", f"damaged: {error}"
-    origin = _origin(submission, result) + ("; partial" if result.partial else "")
-    score = _number(result.metrics.get(metric.name))
+    origin = origin_text(submission, result) + ("; partial" if result.partial else "")
+    score = number_text(result.metrics.get(metric.name))
     return metric.label, score, _interval(result, metric.name), origin
 
 
@@ -76,14 +75,16 @@ def _result_tables(result: Result, entry: Entry | None) -> Iterator[Table]:
         raise InputError("The result has none of the task's metrics. `harness rescore` mends it.")
     columns = {
         "Metric": [f"{m.label} {'↑' if m.higher_is_better else '↓'}" for m in metrics],
-        "%": [_number(result.metrics[m.name]) for m in metrics],
+        "%": [number_text(result.metrics[m.name]) for m in metrics],
         "95% interval": [_interval(result, m.name) for m in metrics],
     }
     if result.runs > 1:
-        columns["sd of runs"] = [_number(result.run_sd[m.name]) for m in metrics]
+        columns["sd of runs"] = [number_text(result.run_sd[m.name]) for m in metrics]
     if folds := result.folds:
         columns[f"{len(folds.scores)} folds, mean ± sd"] = [
-            f"{_number(folds.mean[m.name])} ± {_number(folds.sd[m.name])}".replace("– ± ", "")
+            f"{number_text(folds.mean[m.name])} ± {number_text(folds.sd[m.name])}".replace(
+                "– ± ", ""
+            )
             for m in metrics
         ]
     columns["Size"] = [f"{result.sizes[m.name]:,}" if m.size else "" for m in metrics]
@@ -107,9 +108,9 @@ def _subset_table(result: Result) -> Table:
         (
             name,
             summary.items,
-            _number(summary.metrics[primary.name]),
+            number_text(summary.metrics[primary.name]),
             _interval(summary, primary.name),
-            *(_number(summary.metrics[metric.name]) for metric in others),
+            *(number_text(summary.metrics[metric.name]) for metric in others),
         )
         for name, summary in result.by_subset.items()
     ]
@@ -135,28 +136,17 @@ def _notes(result: Result, entry: Entry | None) -> Iterator[tuple[str, str]]:
     if result.dataset.caveat:
         yield "Note", result.dataset.caveat
     if entry:
-        yield "Origin", _origin(entry.submission(), result)
+        yield "Origin", origin_text(entry.submission(), result)
     yield "Signature", result.signature
 
 
-def _origin(submission: Submission, result: Result | None) -> str:
-    if result is None:
-        return "waits to be run"
-    if result.provenance and result.provenance.cross_validated:
-        return "run and cross-validated by the harness"
-    how = "run by the harness" if result.provenance else "outputs submitted, taken on trust"
-    if stated := submission.disclosures.training:
-        return f"{how}; stated to be {stated.replace('other-data', 'trained on other data')}"
-    return how if result.provenance else f"{how}; training {_NOT_STATED}"
-
-
 def _facts(submission: Submission, result: Result | None) -> Iterator[tuple[str, str]]:
-    yield "Origin", _origin(submission, result)
+    yield "Origin", origin_text(submission, result)
     for key, value in submission.disclosures.model_dump(exclude={"training"}).items():
         if isinstance(value, bool):
             value = "yes" if value else "no"
         text = ", ".join(value) if isinstance(value, list) else value
-        yield key.replace("_", " ").capitalize(), text or _NOT_STATED
+        yield key.replace("_", " ").capitalize(), text or NOT_STATED
     if submission.system:
         yield "System", _listed(submission.system.model_dump(exclude_defaults=True))
     if result and (made := result.provenance):
@@ -173,11 +163,6 @@ def _listed(values: dict[str, object] | dict[str, str]) -> str:
     return ", ".join(f"{key}={value}" for key, value in values.items())
 
 
-def _number(value: float | None) -> str:
-    """Two decimals, and three where a good system's errors would round away."""
-    return _UNDEFINED if value is None else f"{value:.{3 if 0 < value < 0.1 else 2}f}"
-
-
 def _interval(summary: Summary, metric: str) -> str:
     bounds = summary.intervals.get(metric)
-    return " – ".join(map(_number, bounds)) if bounds else _UNDEFINED
+    return " – ".join(map(number_text, bounds)) if bounds else UNDEFINED

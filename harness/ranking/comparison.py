@@ -1,7 +1,6 @@
 """Two entries head to head: paired differences, and the items behind them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,8 +15,8 @@ from ..registry import get_task
 from ..store import COUNTS, DEFAULT_STORE, Store, StoreLike, prediction_names
 from ..task import AnyTask
 from .rows import Row, read_row
-from .samples import items_of, sample_of
-from .significance import ALPHA, Difference, paired_difference
+from .samples import items_of, samples_of
+from .significance import ALPHA, Difference, name_of_tests, paired_difference
 from .stored_counts import read_counts
 
 
@@ -34,7 +33,7 @@ class MetricComparison:
         """`first` or `second`, where the difference is significant."""
         if self.difference is None or self.difference.p >= ALPHA:
             return None
-        return "first" if (self.difference.value > 0) == self.metric.higher_is_better else "second"
+        return "first" if self.difference.favours_first(self.metric) else "second"
 
 
 @dataclass(frozen=True)
@@ -70,15 +69,15 @@ class Comparison:
     @cached_property
     def metrics(self) -> dict[str, MetricComparison]:
         """By name, the primary metric first."""
-        by_group = [counts.by_group(items_of(counts, self.subset)) for counts in self._counts]
+        samples = (samples_of(counts, self.task.metrics, self.subset) for counts in self._counts)
         return {
             metric.name: MetricComparison(
                 metric,
                 self.first.summary(self.subset).metrics[metric.name],
                 self.second.summary(self.subset).metrics[metric.name],
-                paired_difference(*map(sample_of, (metric, metric), self._counts, by_group)),
+                paired_difference(ours, theirs),
             )
-            for metric in self.task.metrics
+            for metric, ours, theirs in zip(self.task.metrics, *samples, strict=True)
         }
 
     @property
@@ -111,6 +110,23 @@ class Comparison:
             for index in order[:top]
         ]
 
+    def to_dict(self, top: int | None = None) -> dict[str, Any]:
+        """What `harness compare --json` prints."""
+        summary = self.first.summary(self.subset)
+        noun = self.first.result.dataset.group_noun
+        return {
+            "first": str(self.first.entry),
+            "second": str(self.second.entry),
+            "signature": self.first.result.signature,
+            "subset": self.subset,
+            "items": summary.items,
+            "groups": summary.groups,
+            "runs": [self.first.result.runs, self.second.result.runs],
+            "metrics": {name: _fields(found, noun) for name, found in self.metrics.items()},
+            "unequal_settings": list(map(asdict, self.unequal_settings)),
+            "differing_items": list(map(asdict, self.items(top=top))),
+        }
+
     def __repr__(self) -> str:
         return f"<Comparison of {self.first.entry} with {self.second.entry}>"
 
@@ -129,21 +145,16 @@ def compare(
 
 def compare_rows(first: Row, second: Row, subset: str | None = None) -> Comparison:
     """Raises InputError, with the cause, where the two cannot be paired."""
-    require_comparable([first, second])
-    first.summary(subset)
-    return Comparison(first, second, subset, (counts_of(first), counts_of(second)))
-
-
-def require_comparable(rows: Sequence[Row]) -> None:
-    for row in rows:
+    for row in (first, second):
         if row.evidence is None:
             raise InputError(
                 f"{row.entry} was scored by version {row.result.task_version} of its task, not "
                 f"{get_task(row.entry.task).version}. `harness rescore {row.entry}` updates it."
             )
-    for row in rows[1:]:
-        if cause := _obstacle(rows[0], row):
-            raise InputError(f"{rows[0].entry} and {row.entry} cannot be compared: {cause}")
+    if cause := _obstacle(first, second):
+        raise InputError(f"{first.entry} and {second.entry} cannot be compared: {cause}")
+    first.summary(subset)  # refuses an unknown subset
+    return Comparison(first, second, subset, (counts_of(first), counts_of(second)))
 
 
 def counts_of(row: Row) -> Counts:
@@ -166,6 +177,19 @@ def metric_named(task: AnyTask, name: str) -> Metric:
     if name not in metrics:
         raise InputError(f"{task.name} has no metric {name!r}. It has {', '.join(metrics)}.")
     return metrics[name]
+
+
+def _fields(found: MetricComparison, group_noun: str) -> dict[str, Any]:
+    difference = found.difference
+    return {
+        "first": found.first,
+        "second": found.second,
+        "difference": difference and difference.value,
+        "interval": difference and difference.interval,
+        "p": difference and difference.p,
+        "test": difference and name_of_tests({difference.exact}, group_noun),
+        "better": found.better,
+    }
 
 
 def _obstacle(first: Row, second: Row) -> str | None:

@@ -16,11 +16,12 @@ from ..files.atomic import write_atomically
 from ..result import Result
 from ..store import COUNTS, RESULTS, Entry
 from ..task import AnyTask
-from .samples import Sample, items_of, sample_of
+from .samples import Sample, Scorer, samples_of, scorer_of
 from .stored_counts import read_counts
 
-_FORMAT = 1
+_FORMAT = 2
 """Raise it whenever the same counts would give other evidence."""
+_FIGURES = ("estimate", "runs", "run_variance", "noise_variance")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ def evidence_of(task: AnyTask, counts: Counts) -> Evidence:
     layout.update(np.concatenate([counts.groups, counts.subsets.codes]).tobytes())
     samples = {}
     for subset in (None, *counts.subsets.names):
-        sample = sample_of(task.metrics[0], counts, counts.by_group(items_of(counts, subset)))
+        [sample] = samples_of(counts, task.metrics[:1], subset)
         samples[subset] = replace(sample, residuals=sample.residuals.astype(np.float32))
     return Evidence(layout.hexdigest(), samples)
 
@@ -59,7 +60,7 @@ def cached_evidence(entry: Entry, task: AnyTask, result: Result, stamp: object) 
     path = cache_path("standings", hashlib.sha256(bytes(entry.path.absolute())).hexdigest())
     key = [_FORMAT, task.version, task.metrics[0].name, stamp]
     with contextlib.suppress(OSError, ValueError, EOFError, LookupError, TypeError):
-        return _read(path, key)
+        return _read(path, key, scorer_of(task.metrics[0], task.counts))
     evidence = evidence_of(task, read_counts(entry, task, result))
     with contextlib.suppress(OSError):  # the board works with a read-only home folder too
         write_atomically(path, _to_bytes(evidence, key))
@@ -70,7 +71,7 @@ def _to_bytes(evidence: Evidence, key: object) -> bytes:
     """A line of JSON and two arrays. An .npz would take several times as long to read."""
     samples = evidence.samples
     rows = [
-        (subset, len(s.residuals), s.estimate, s.runs, s.run_variance, s.noise_variance)
+        (subset, len(s.residuals), s.few_counts.tolist(), [getattr(s, n) for n in _FIGURES])
         for subset, s in samples.items()
     ]
     file = io.BytesIO()
@@ -80,16 +81,20 @@ def _to_bytes(evidence: Evidence, key: object) -> bytes:
     return file.getvalue()
 
 
-def _read(path: Path, key: object) -> Evidence:
+def _read(path: Path, key: object, scorer: Scorer) -> Evidence:
     with path.open("rb") as file:
         stored_key, layout, rows = json.loads(file.readline())
         if stored_key != key:
             raise LookupError(key)
         residuals, defined = np.load(file), np.load(file)
     samples, start = {}, 0
-    for subset, groups, estimate, runs, run_variance, noise_variance in rows:
+    for subset, groups, few_counts, figures in rows:
         own, start = slice(start, start + groups), start + groups
         samples[subset] = Sample(
-            estimate, runs, run_variance, noise_variance, residuals[own], defined[own]
+            scorer,
+            **dict(zip(_FIGURES, figures, strict=True)),
+            residuals=residuals[own],
+            defined=defined[own],
+            few_counts=np.array(few_counts),
         )
     return Evidence(layout, samples)

@@ -14,8 +14,7 @@ from ..files.atomic import write_atomically
 from ..result import Result
 from ..store import COUNTS, RESULTS, Entry
 from ..submission import Submission
-
-NOT_STATED = "not stated"
+from .wording import NOT_STATED
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from ..store import COUNTS, RESULTS, SUBMISSION, Entry
 from ..submission import Disclosures, Submission
 from ..task import AnyTask
 from .evidence import Evidence, cached_evidence, evidence_stamp
-from .origin import NOT_STATED, Origin, origin_of
+from .origin import Origin, origin_of
 
 MAX_TEXT_BYTES = 32 << 20
 
@@ -85,12 +85,6 @@ class Waiting:
 def unequal_settings(task: AnyTask) -> list[str]:
     """The task's output options, then the system settings that it names."""
     return [*task.with_defaults({}, "output"), *task.unequal_settings]
-
-
-def setting_text(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return NOT_STATED if value is None else str(value)
 
 
 def read_entry(entry: Entry) -> Row | Waiting:

@@ -1,15 +1,18 @@
 """Paired tests between entries, Holm's correction, and ranks. See docs/comparing.md."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
+from math import comb
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import stdtr, stdtrit
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import chdtri, stdtr, stdtrit
 
 from ..counts import Integers
-from ..metrics import Floats
+from ..errors import counted
+from ..metrics import Floats, Metric
 from ..statistics import FEWEST_GROUPS
 from .samples import Sample
 
@@ -29,12 +32,23 @@ class Difference:
     p: float
     """Two-sided, and not corrected for other comparisons."""
     groups: int
-    """In how many the metric is defined."""
+    """How many the test rests on."""
 
     @property
     def exact(self) -> bool:
         """Whether `p` comes from sign flips."""
         return self.groups < FEWEST_GROUPS
+
+    def favours_first(self, metric: Metric) -> bool:
+        return (self.value > 0) == metric.higher_is_better
+
+
+def name_of_tests(exact: Set[bool], group_noun: str) -> str:
+    """From the `exact` of some differences."""
+    if exact == {True}:
+        return f"exact paired sign-flip test by {group_noun}"
+    few = f" (exact sign flips under {counted(FEWEST_GROUPS, group_noun)})" if any(exact) else ""
+    return f"paired jackknife t-test by {group_noun}{few}"
 
 
 @dataclass(frozen=True)
@@ -50,10 +64,10 @@ class _Pairs:
 
 def paired_difference(first: Sample, second: Sample) -> Difference | None:
     """None where the metric is undefined for either."""
+    if np.isnan(first.estimate - second.estimate):
+        return None
     pairs = _all_pairs([first, second])
     value, error = float(pairs.difference[0, 1]), float(pairs.error[0, 1])
-    if np.isnan(value):
-        return None
     interval = None
     if pairs.groups >= FEWEST_GROUPS and error > 0:
         reach = error * float(stdtrit(pairs.freedom[0, 1], 1 - ALPHA / 2))
@@ -70,9 +84,17 @@ def holm(p_values: ArrayLike) -> Floats:
     return np.minimum(adjusted, 1.0)
 
 
+def can_separate(samples: Sequence[Sample]) -> bool:
+    """Whether any outcome could part two of them. Sign flips on few groups give no small p."""
+    if not (pairs := comb(len(samples), 2)):
+        return False
+    groups = int(_tested_groups(samples).sum())
+    return groups >= FEWEST_GROUPS or pairs * 2.0 ** (1 - groups) < ALPHA
+
+
 def ranks(samples: Sequence[Sample], higher_is_better: bool) -> Integers:
     """1 plus the number of entries significantly better, with Holm's correction over all pairs."""
-    if len(samples) < 2:
+    if not can_separate(samples):
         return np.ones(len(samples), dtype=np.int64)
     pairs = _all_pairs(samples)
     upper = np.triu_indices(len(samples), 1)
@@ -82,23 +104,28 @@ def ranks(samples: Sequence[Sample], higher_is_better: bool) -> Integers:
     return np.asarray(1 + ((separated | separated.T) & is_worse).sum(axis=1))
 
 
+def _tested_groups(samples: Sequence[Sample]) -> NDArray[np.bool_]:
+    """Those where the metric is defined for any of them, or all where there are few in all."""
+    defined = reduce(np.logical_or, (sample.defined for sample in samples))
+    return defined | (len(defined) < FEWEST_GROUPS)
+
+
 def _all_pairs(samples: Sequence[Sample]) -> _Pairs:
     estimates = np.array([sample.estimate for sample in samples])
     difference = estimates[:, None] - estimates
     difference[np.abs(difference) < _SAME_SCORE] = 0
-    defined = np.logical_or.reduce([sample.defined for sample in samples])
-    groups = int(defined.sum())
+    tested = _tested_groups(samples)
+    groups = int(tested.sum())
     over_groups = _group_variance(samples)
-    over_runs, run_freedom = _run_variance(samples)
-    variance = over_groups + over_runs
     with np.errstate(divide="ignore", invalid="ignore"):
-        # Satterthwaite's degrees of freedom for a sum of two estimated variances.
-        freedom = variance**2 / (over_groups**2 / (groups - 1) + over_runs**2 / run_freedom)
+        over_runs, run_freedom = _run_variance(samples, over_groups)
+        variance = over_groups + over_runs
+        freedom = _freedom(over_groups, groups, over_runs, run_freedom)
         p = 2 * stdtr(freedom, -np.abs(difference) / np.sqrt(variance))
     # Where all groups differ alike, only flipping all of them or none is as extreme.
     p = np.where(variance == 0, 2.0 ** (1 - groups), p)
     if groups < FEWEST_GROUPS:
-        flips = _sign_flip_p(samples, np.flatnonzero(defined))
+        flips = np.array([[_sign_flip_p(a, b, tested) for b in samples] for a in samples])
         p = np.where(over_runs > 0, np.maximum(flips, p), flips)
     untestable = np.isnan(p) | np.isnan(variance) | (difference == 0)
     return _Pairs(difference, np.sqrt(variance), freedom, np.where(untestable, 1.0, p), groups)
@@ -118,31 +145,53 @@ def _group_variance(samples: Sequence[Sample]) -> Floats:
     return np.asarray(squares / max(groups * (groups - 1), 1))
 
 
-def _run_variance(samples: Sequence[Sample]) -> tuple[Floats, Floats]:
+def _run_variance(samples: Sequence[Sample], over_groups: Floats) -> tuple[Floats, Floats]:
     """What the choice of runs adds to each difference's variance, and its degrees of freedom.
 
     It is the larger of Welch's estimate and the pooled one. Pooling lends a single run the other
     entry's spread, and Welch's covers an entry with fewer runs that vary more.
     """
     runs = np.array([sample.runs for sample in samples], dtype=np.float64)
-    variances = np.array([sample.run_variance for sample in samples])
+    spread = np.array([sample.run_variance for sample in samples])
+    noise = np.array([sample.noise_variance for sample in samples])
+    pooled_freedom = np.maximum(_pair_sum(runs - 1), 1)
 
-    def pair_sum(values: Floats) -> Floats:
-        return np.add.outer(values, values)
+    def welch(variances: Floats) -> Floats:
+        return _pair_sum(variances / runs)
 
-    pooled_freedom = np.maximum(pair_sum(runs - 1), 1)
-    pooled = pair_sum((runs - 1) * variances) / pooled_freedom * pair_sum(1 / runs)
-    welch = pair_sum(variances / runs)
-    with np.errstate(invalid="ignore"):
-        welch_freedom = welch**2 / pair_sum((variances / runs) ** 2 / np.maximum(runs - 1, 1))
-    return np.maximum(pooled, welch), np.where(welch > pooled, welch_freedom, pooled_freedom)
+    def pooled(variances: Floats) -> Floats:
+        return _pair_sum((runs - 1) * variances) / pooled_freedom * _pair_sum(1 / runs)
+
+    by_welch = welch(spread) > pooled(spread)
+    total, of_noise = (np.where(by_welch, welch(v), pooled(v)) for v in (spread, noise))
+    welch_freedom = total**2 / _pair_sum((spread / runs) ** 2 / np.maximum(runs - 1, 1))
+    # Noise within groups is in the residuals already, and must not count twice.
+    added = np.maximum(total - np.minimum(of_noise, over_groups), 0)
+    return added, np.where(by_welch, welch_freedom, pooled_freedom)
 
 
-def _sign_flip_p(samples: Sequence[Sample], groups: Integers) -> Floats:
-    """The share of all ways to swap two entries' groups that set them at least as far apart."""
-    share = len(groups) / len(samples[0].residuals)
-    values = np.array([s.estimate + share * s.residuals[groups].astype(float) for s in samples])
-    totals = values @ np.array(list(product((1.0, -1.0), repeat=len(groups)))).T
-    tie = 1e-6 * np.abs(values).sum(axis=1)  # cached residuals have single precision
-    gaps = (np.abs(totals - own) for own in totals)
-    return np.array([(gap >= gap[:, :1] - tie[:, None]).mean(axis=1) for gap in gaps])
+def _freedom(over_groups: Floats, groups: int, over_runs: Floats, run_freedom: Floats) -> Floats:
+    """Satterthwaite's degrees of freedom, with the runs' variance at its upper 90% bound.
+
+    At its estimate, a few runs that agree by chance would pass for a well-known spread.
+    """
+    distinct, place = np.unique(run_freedom, return_inverse=True)
+    bound = over_runs * (distinct / chdtri(distinct, 0.9))[place]
+    return (over_groups + bound) ** 2 / (over_groups**2 / (groups - 1) + bound**2 / run_freedom)
+
+
+def _pair_sum(values: Floats) -> Floats:
+    return np.add.outer(values, values)
+
+
+def _sign_flip_p(first: Sample, second: Sample, tested: NDArray[np.bool_]) -> float:
+    """The share of all ways to swap two entries' groups that set them at least as far apart.
+
+    The counts themselves are swapped. Flipping the signs of residuals would not be exact, since
+    each residual depends on all groups.
+    """
+    gaps = (second.few_counts - first.few_counts)[tested]
+    moved = np.array(list(product((0.0, 1.0), repeat=len(gaps)))) @ gaps
+    ours, theirs = first.few_counts.sum(axis=0) + moved, second.few_counts.sum(axis=0) - moved
+    apart = np.abs(first.scorer(ours) - second.scorer(theirs))
+    return 1 - float(np.mean(apart < apart[0] - _SAME_SCORE))

@@ -22,7 +22,7 @@ from ..task import AnyTask
 from .evidence import Evidence, evidence_of, evidence_stamp, file_stamp
 from .reported import ReportedTable
 from .rows import Row, Waiting, read_entry, unequal_settings
-from .significance import ranks
+from .significance import can_separate, ranks
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,9 @@ class Board:
             self._standings[subset] = rank_rows(self.task, self.rows, subset)
         return self._standings[subset]
 
+    def rank_note(self, subset: str | None = None) -> str:
+        return rank_note(self.rows, subset)
+
     def would_rank(self, scored: Scored) -> Placing:
         """The overall rank that a result would have if it were stored."""
         result, entries = scored.result, len(self.rows) + 1
@@ -178,6 +181,15 @@ def rank_rows(task: AnyTask, rows: Sequence[Row], subset: str | None) -> list[St
         return loss, standing.row.key
 
     return sorted((Standing(*s) for s in zip(found, rows, summaries, strict=True)), key=order)
+
+
+def rank_note(rows: Sequence[Row], subset: str | None) -> str:
+    """Says so where there are too few groups for any rank but 1. Otherwise empty."""
+    samples = [row.evidence.samples[subset] for row in rows if row.evidence]
+    if len(samples) < 2 or can_separate(samples):
+        return ""
+    groups = counted(rows[0].summary(subset).groups, rows[0].result.dataset.group_noun)
+    return f"No test on {groups} can separate {len(samples)} entries, so all share rank 1."
 
 
 def why_unranked(task: AnyTask, result: Result, signature: str | None) -> str:

@@ -89,7 +89,7 @@ def _check_scores(counts: Counts, task: AnyTask, result: Result) -> None:
     summaries: dict[str | None, Summary] = {None: result}
     for subset, summary in (summaries | result.by_subset).items():
         items = items_of(counts, subset)
-        sizes = len(items), np.count_nonzero(np.bincount(counts.groups[items]))
+        sizes = len(items), int(np.count_nonzero(np.bincount(counts.groups[items])))
         _require(
             len(items) and sizes == (summary.items, summary.groups),
             f"does not hold the items and groups that {RESULTS} states",

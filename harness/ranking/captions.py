@@ -1,0 +1,81 @@
+"""What a reader of an exported table must be told about it."""
+
+from collections.abc import Iterator
+
+from ..errors import counted, shorten
+from ..statistics import FEWEST_GROUPS
+from .significance import ALPHA, name_of_tests
+from .standings import rank_note
+from .tables import ResultTable
+from .wording import setting_text
+
+BETTER, WORSE = "†", "‡"
+
+
+def caption(table: ResultTable) -> str:
+    """All but the signature, which each format sets in its own way."""
+    return " ".join([*_scope(table), *_spreads(table), *_tests(table), *_conditions(table)])
+
+
+def tests_used(table: ResultTable) -> str:
+    """The names of the tests behind the ranks and the marks."""
+    noun, primary = table.rows[0].result.dataset.group_noun, table.task.metrics[0].name
+    exact = {contrast.difference.exact for contrast in table.contrasts.values()} | {
+        int(row.evidence.samples[subset].defined.sum()) < FEWEST_GROUPS
+        for row in table.rows
+        for subset in table.subsets
+        if row.evidence and row.summary(subset).metrics[primary] is not None
+    }
+    return name_of_tests(exact, noun)
+
+
+def differing_settings(table: ResultTable) -> list[str]:
+    """These get a column. The others are stated once, in the caption."""
+    first, *others = (row.settings for row in table.rows)
+    return [name for name in first if any(own[name] != first[name] for own in others)]
+
+
+def _scope(table: ResultTable) -> Iterator[str]:
+    result = table.rows[0].result
+    size = counted(result.items, *table.task.item_nouns)
+    yield f"{result.task} on {result.dataset.name} ({size}), in percent."
+
+
+def _spreads(table: ResultTable) -> Iterator[str]:
+    summaries = [standing.summary for part in table.standings.values() for standing in part]
+    if any(summary.intervals[table.metrics[0].name] for summary in summaries):
+        noun = table.rows[0].result.dataset.group_noun
+        yield f"In parentheses: 95% interval, with the {shorten(noun)} as the unit."
+    if any(row.result.runs > 1 for row in table.rows):
+        yield "Scores are means over runs, and ± is the standard deviation between runs."
+
+
+def _tests(table: ResultTable) -> Iterator[str]:
+    subset = table.subsets[0]
+    where = "" if subset is None else f" on {shorten(subset)}"
+    yield (
+        f"Rank: 1 plus the number of these entries significantly better in "
+        f"{table.task.metrics[0].label}{where}, with Holm's correction over all pairs."
+    )
+    if note := rank_note(table.rows, subset):
+        yield shorten(note, 200)
+    if table.baseline:
+        yield (
+            f"{BETTER} significantly better and {WORSE} significantly worse than "
+            f"{shorten(table.baseline.name)}, with Holm's correction within each column."
+        )
+    runs = ", allowing for the spread between runs" * any(r.result.runs > 1 for r in table.rows)
+    yield f"Test: two-sided {shorten(tests_used(table), 200)}, at level {ALPHA}{runs}."
+
+
+def _conditions(table: ResultTable) -> Iterator[str]:
+    first, differing = table.rows[0], differing_settings(table)
+    shared = [
+        f"{name}: {shorten(setting_text(value))}"
+        for name, value in first.settings.items()
+        if name not in differing and value is not None
+    ]
+    if shared:
+        yield f"For all entries, {'; '.join(shared)}."
+    if caveat := first.result.dataset.caveat:
+        yield shorten(caveat, 300)

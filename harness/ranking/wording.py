@@ -1,0 +1,26 @@
+"""Figures as text, alike on the terminal, on the board and in exported tables."""
+
+UNDEFINED = "–"
+NOT_STATED = "not stated"
+
+
+def number_text(value: float | None) -> str:
+    """Two decimals, and three where a good system's errors would round away."""
+    return UNDEFINED if value is None else f"{value:.{3 if 0 < abs(value) < 0.1 else 2}f}"
+
+
+def signed_text(value: float) -> str:
+    return f"+{number_text(value)}" if value > 0 else number_text(value)
+
+
+def p_text(p: float) -> str:
+    """More digits near 0.05, so that rounding never moves a value across it."""
+    if p < 0.001:
+        return "<0.001"
+    return f"{p:.6f}" if 0.0495 <= p < 0.05 else f"{p:.3f}"
+
+
+def setting_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return NOT_STATED if value is None else str(value)
