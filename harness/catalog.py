@@ -11,6 +11,7 @@ from .cache import cache_path
 from .dataset import Dataset, Source, content_digest
 from .errors import InputError, name_some
 from .files.atomic import write_atomically
+from .memory import collector_paused
 from .messages import log
 from .names import slug
 from .registry import get_task
@@ -59,6 +60,7 @@ def _source_named(task: AnyTask, name: object) -> Source | None:
     return next((source for source in task.datasets if name in (None, source.name)), None)
 
 
+@collector_paused()
 def _load(
     task: AnyTask, path: Path, options: Options, source: Source | None = None
 ) -> Dataset[Any, Any]:

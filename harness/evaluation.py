@@ -5,6 +5,7 @@ from typing import Any
 
 from .catalog import DatasetLike, load_dataset
 from .dataset import Dataset
+from .memory import collector_paused
 from .messages import log
 from .names import entry_folder_name
 from .predictions import Missing, Outputs, RunLike, match_predictions
@@ -56,6 +57,7 @@ def submit(
     return publish(store, entry, scored, submission, overwrite=overwrite)
 
 
+@collector_paused()
 def score_predictions(
     task: str, predictions: Predictions, dataset: DatasetLike, missing: Missing, options: Options
 ) -> Scored:

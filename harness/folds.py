@@ -3,7 +3,7 @@
 import hashlib
 import heapq
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +23,7 @@ class Split:
     validation: Sequence[Example[Any, Any]] = ()
 
 
-def deal_folds(groups: Sequence[str], inputs: Sequence[Hashable], count: int) -> list[int]:
+def deal_folds(groups: Sequence[str], inputs: Sequence[str], count: int) -> list[int]:
     """Give each item a fold: groups stay whole, sizes are balanced, and order plays no part."""
     bundle_of = _bundle_twins(groups, inputs, largest=len(groups) // (10 * count))
     sizes = Counter(bundle_of[group] for group in groups)
@@ -35,9 +35,7 @@ def deal_folds(groups: Sequence[str], inputs: Sequence[Hashable], count: int) ->
     return [fold_of[bundle_of[group]] for group in groups]
 
 
-def _bundle_twins(
-    groups: Sequence[str], inputs: Sequence[Hashable], largest: int
-) -> dict[str, str]:
+def _bundle_twins(groups: Sequence[str], inputs: Sequence[str], largest: int) -> dict[str, str]:
     """Join groups that hold the same input, so that a test item is not in the training data.
 
     A bundle stops growing at `largest` items, or stock phrases would chain a corpus together.
@@ -51,8 +49,10 @@ def _bundle_twins(
             group = leaders[group]
         return group
 
-    first_holder: dict[Hashable, str] = {}
-    for group, value in sorted(zip(groups, inputs, strict=True), key=lambda pair: pair[0]):
+    first_holder: dict[str, str] = {}
+    repeats = Counter(inputs)
+    twins = [pair for pair in zip(groups, inputs, strict=True) if repeats[pair[1]] > 1]
+    for group, value in sorted(twins):
         if (holder := first_holder.setdefault(value, group)) != group:
             first, second = sorted((leader(holder), leader(group)))
             if first != second and sizes[first] + sizes[second] <= largest:

@@ -69,7 +69,7 @@ def _draws(groups: int) -> Floats:
 
 def _analytic_points(residuals: Floats) -> tuple[float, float]:
     """Student's points, corrected for skew by Hall's (1992) cubic transformation."""
-    skew = float(np.mean(residuals**3)) / len(residuals) ** 0.5
+    skew = float(np.mean(residuals**2 * residuals)) / len(residuals) ** 0.5
 
     def corrected(point: float) -> float:
         shifted = point - skew / 6

@@ -6,7 +6,6 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
@@ -34,6 +33,8 @@ class Row(NamedTuple):
         value = self.cells.get(column)
         if value is None:
             return None
+        if type(value) is str and value.isascii():  # the usual case, at a third of the cost
+            return value.strip() or None
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             raise InputError(f'{self.where}: "{column}" must be text or a number.')
         return normal_label(value) or None
@@ -92,12 +93,17 @@ def json_lines(rows: Iterable[Mapping[str, Any]]) -> bytes:
 def json_rows(values: Iterable[tuple[str, Any]], names: tuple[tuple[str, ...], ...]) -> list[Row]:
     """Check parsed JSON objects, each given after its place."""
     rows = []
+    last_header: tuple[str, ...] = ()
+    keys = None
     for where, value in values:
-        keys = _column_keys(tuple(value), names) if isinstance(value, dict) else None
+        header = tuple(value) if isinstance(value, dict) else ()
+        if header != last_header:
+            last_header, keys = header, _column_keys(header, names)
         if keys is None:
             found = f" It has {name_some(value)}." if isinstance(value, dict) and value else ""
             raise InputError(f"{where}: expected an object with {_spelled(names)}.{found}")
-        rows.append(Row(dict(zip(keys, value.values(), strict=True)), where))
+        cells = value if keys == header else dict(zip(keys, value.values(), strict=True))
+        rows.append(Row(cells, where))
     return rows
 
 
@@ -107,7 +113,8 @@ def _json_lines(text: str, origin: str) -> Iterator[tuple[str, Any]]:
             continue
         where = f"{origin}, line {number}"
         try:
-            yield where, from_json(line.lstrip("\ufeff"))  # joined files keep their BOMs
+            # Joined files keep their BOMs.
+            yield where, from_json(line.lstrip("\ufeff"), cache_strings="keys")
         except ValueError as error:
             reason = str(error).replace(" line 1 column", " column")
             cause = "is cut short" if reason.startswith("EOF") else "is not valid JSON"
@@ -116,7 +123,6 @@ def _json_lines(text: str, origin: str) -> Iterator[tuple[str, Any]]:
             ) from None
 
 
-@lru_cache(maxsize=64)
 def _column_keys(
     header: tuple[str, ...], names: tuple[tuple[str, ...], ...]
 ) -> tuple[str, ...] | None:

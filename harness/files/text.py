@@ -20,7 +20,7 @@ def entry_text(entry: FileEntry) -> str:
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
     if text is None or "\0" in text:
         raise InputError(f"{entry.origin} is not a text file. Save it as UTF-8 text.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_text(path: Path) -> str:

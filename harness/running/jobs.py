@@ -10,6 +10,7 @@ from pydantic_core import to_json
 
 from ..dataset import Example
 from ..folds import Split
+from ..memory import collector_paused
 from .fingerprints import fingerprint
 from .seeds import derive_seed
 
@@ -46,6 +47,7 @@ class _Input(NamedTuple):
     file_prints: bytes
 
 
+@collector_paused()
 def plan(
     examples: Sequence[Example[Any, Any]], splits: Sequence[Split] | None, runs: int, seed: int
 ) -> list[Stage]:

@@ -60,9 +60,13 @@ class References:
     def _altered_by_key(self) -> Mask:
         symbols = self._kern_symbols()
         keys = [key_pitches(symbol) for symbol in symbols]
-        key_bits = np.array([sum(_PITCH_BITS.get(p, 0) for p in key or ()) for key in keys])
-        note_bits = np.array([_PITCH_BITS.get(note_pitch(s) or ("", ""), 0) for s in symbols])
-        sets_key = self._where([key is not None for key in keys])
+        key_bits = np.array(
+            [sum(_PITCH_BITS.get(p, 0) for p in key or ()) for key in keys], np.int32
+        )
+        note_bits = np.array(
+            [_PITCH_BITS.get(note_pitch(s) or ("", ""), 0) for s in symbols], np.int32
+        )
+        sets_key = self._where([key is not None for key in keys], np.int32)
         sets_key[self.starts[self.lengths > 0]] = True  # a staff starts with no key
         changes = np.flatnonzero(sets_key)
         in_force = np.repeat(key_bits[self._codes[changes]], np.diff(changes, append=len(sets_key)))

@@ -9,7 +9,7 @@ from harness.files.tables import Row
 from harness.folds import deal_folds
 
 from ..item import Staff
-from ..notation.agnostic import agnostic_symbols
+from ..notation.agnostic import agnostic_text, single_spaced
 from ..notation.kern import Notation, has_duration, is_mensural, read_token, without_comments
 
 FOLDS = 10
@@ -57,7 +57,7 @@ def _staff(row: Row, notation: Notation) -> Staff:
         raise InputError(f'{row.where}: "index" must be a whole number, not {index!r}.')
     return Staff(
         id=row.id,
-        agnostic=" ".join(agnostic_symbols(_side(row, "agnostic"))),
+        agnostic=agnostic_text(_side(row, "agnostic")),
         notation=notation,
         page=row.label("page"),
         piece=row.label("piece"),
@@ -89,6 +89,8 @@ def _read_targets(texts: Sequence[str]) -> tuple[list[str], list[Notation]]:
             "mens" if sum(map(votes.__getitem__, t.split())) >= 0 else "kern" for t in texts
         ]
     readings = {name: {t: read_token(t, name) for t in tokens} for name in set(notations)}
+    if all(token == symbol for table in readings.values() for token, symbol in table.items()):
+        return list(map(single_spaced, texts)), notations
     targets = [
         " ".join(filter(None, map(readings[notation].__getitem__, text.split())))
         for text, notation in zip(texts, notations, strict=True)

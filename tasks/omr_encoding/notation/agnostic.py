@@ -14,12 +14,22 @@ _SYMBOL = re.compile(r"(?P<glyph>[^@]+?)(?:@.*)?[:-](?P<position>[LS]-?\d{1,2})"
 _STEM = re.compile(r"_(up|down)$")
 
 
-def agnostic_symbols(text: str) -> list[str]:
-    """Split a staff into its symbols, each spelled as it was given."""
+def single_spaced(text: str) -> str:
+    """Most corpora already are, and checking is quicker than splitting."""
+    return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
+
+
+def agnostic_text(text: str) -> str:
+    """A staff with single spaces between its symbols, each spelled as it was given."""
     if "," in text or "/" in text:
         text = _SEPARATOR.sub(r"\1 ", text)
-    symbols = text.split()
-    return [s for s in symbols if s not in SEQUENCE_MARKS] if "<" in text else symbols
+    if "<" in text:
+        return " ".join(symbol for symbol in text.split() if symbol not in SEQUENCE_MARKS)
+    return single_spaced(text)
+
+
+def agnostic_symbols(text: str) -> list[str]:
+    return agnostic_text(text).split()
 
 
 @dataclass(frozen=True, slots=True)
