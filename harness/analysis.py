@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from .blocks import Block, Table
+from .counts import Integers
 from .errors import InputError, name_some
 from .files.tables import normal_label
+from .metrics import Floats
 from .scoring import Scored
 
 
@@ -38,12 +40,19 @@ def _run_index(scored: Scored, run: int) -> int:
     return run - 1
 
 
+def worst_first(scored: Scored, run: int) -> tuple[Integers, Floats, Floats]:
+    """The items' indices in that order. Then, by index, the primary metric and the points lost."""
+    metric = scored.task.metrics[0]
+    values = metric.value(scored.counts.named(scored.counts.values[_run_index(scored, run)]))
+    loss = np.nan_to_num(100 - values if metric.higher_is_better else values)
+    return np.argsort(-loss, kind="stable"), values, loss
+
+
 def _worst_items(scored: Scored, run: int, top: int) -> Table:
     metric = scored.task.metrics[0]
     sums = scored.counts.named(scored.counts.values[run - 1])
-    values = metric.value(sums)
-    loss = np.nan_to_num(100 - values if metric.higher_is_better else values)
-    worst = [index for index in np.argsort(-loss, kind="stable")[:top] if loss[index] > 0]
+    order, values, loss = worst_first(scored, run)
+    worst = [index for index in order[:top] if loss[index] > 0]
     sizes = metric.size(sums) if metric.size else np.ones_like(values)
     return Table(
         f"Worst {scored.task.item_nouns[1]}",

@@ -8,7 +8,14 @@ from typing import Annotated, Any
 
 import typer
 
-from . import data_commands, run_command, score_commands, store_commands
+from . import (
+    board_command,
+    data_commands,
+    ranking_commands,
+    run_command,
+    score_commands,
+    store_commands,
+)
 from .options import DISCLOSURES
 
 Command = Callable[..., None]
@@ -35,6 +42,9 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
         (app, "submit", score_commands.submit, scoring | DISCLOSURES),
         (app, "errors", score_commands.errors, scoring),
         (app, "show", store_commands.show, {}),
+        (app, "leaderboard", board_command.leaderboard, {}),
+        (app, "compare", ranking_commands.compare, {}),
+        (app, "export", ranking_commands.export, {}),
         (app, "verify", store_commands.verify, {}),
         (app, "rescore", store_commands.rescore, {}),
         (app, "remove", store_commands.remove, {}),
@@ -44,7 +54,8 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
         (data, "inputs", data_commands.inputs, _task_options(task, "dataset", "export")),
         (data, "stats", data_commands.stats, _task_options(task, "dataset")),
     ):
-        group.command(name)(_with_options(command, extra))
+        parser = ranking_commands.WithLists if command is ranking_commands.export else None
+        group.command(name, cls=parser)(_with_options(command, extra))
     app.add_typer(data, name="data")
     return app
 

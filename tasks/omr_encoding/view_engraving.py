@@ -29,7 +29,7 @@ class EngravedStaff:
         self.spine = write_spine(staff, [marked.symbol for marked in symbols[:MOST_SYMBOLS]])
 
     def image(self) -> Image:
-        notes = []
+        notes = ["It has no clef, so the input's is drawn."] if self.spine.has_input_clef else []
         if self.spine.left_out:
             strangers = name_some(dict.fromkeys(self.spine.left_out))
             notes.append(f"Left out, as not **{self.notation}: {strangers}.")

@@ -39,6 +39,7 @@ class Spine:
     drawn_as: dict[int, int | str] = field(default_factory=dict)
     """By a symbol's index, its line number if it is a note or rest, and otherwise its class."""
     left_out: list[str] = field(default_factory=list)
+    has_input_clef: bool = False
 
     @property
     def has_music(self) -> bool:
@@ -56,6 +57,7 @@ def write_spine(staff: Staff, symbols: Sequence[str]) -> Spine:
     # Where only the input repeats the clef, as in SEILS, Verovio would guess another.
     if (clef := _INPUT_CLEF.match(staff.agnostic)) and "*clef" not in "".join(symbols[:2]):
         spine.lines.append(clef.expand(r"*clef\1\2"))
+        spine.has_input_clef = True
     for index, symbol in enumerate(symbols):
         if event := _EVENTS[staff.notation].fullmatch(symbol):
             spine.lines.append(_modern_event(event) if is_modern else _mensural_event(event))

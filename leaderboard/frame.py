@@ -1,0 +1,75 @@
+"""What every page shares: the menu, the choice of task and dataset, and the fate of errors."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from harness.errors import HarnessError
+from harness.ranking.standings import Board, Boards
+from harness.registry import task_names
+
+from . import url
+from .charts_page import show_charts
+from .compare_page import show_comparison
+from .entry_page import show_entry
+from .errors_page import show_errors
+from .markup import notice
+from .reading import current_boards
+from .submit_page import show_submit
+from .table_page import show_table
+
+_PAGES: dict[str, tuple[str, Callable[[Board], None]]] = {
+    "": ("Table", show_table),
+    "charts": ("Charts", show_charts),
+    "compare": ("Head to head", show_comparison),
+    "errors": ("Errors", show_errors),
+    "entry": ("Entry", show_entry),
+    "submit": ("Submit", show_submit),
+}
+_TITLE = "Music transcription leaderboard"
+_HERE = Path(__file__).parent
+_ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">'
+    '<path fill="#3a7bd5" d="M1 7h4v8H1zM6 2h4v13H6zM11 10h4v5h-4z"/></svg>'
+)
+
+
+def show_frame() -> None:
+    # Streamlit would fetch a named icon from the web.
+    st.set_page_config(_TITLE, _ICON, layout="wide")
+    st.html(_HERE / "style.css")
+    menu = st.container(horizontal=True, vertical_alignment="center", key="menu")
+    url.begin_view()
+    board = _choose_board(current_boards())
+    pages = [
+        st.Page(partial(_show_page, show, board), title=title, url_path=path, default=not path)
+        for path, (title, show) in _PAGES.items()
+    ]
+    page = st.navigation(pages, position="hidden")
+    with menu:
+        st.html(f'<span class="brand">{_TITLE}</span>', width="content")
+        for linked in pages:
+            st.page_link(linked, query_params=url.board_parameters(board))
+        script = f"<script>{(_HERE / 'links.js').read_text()}</script>"
+        st.html(script, width="content", unsafe_allow_javascript=True)
+    page.run()
+    url.publish_view()
+
+
+def _show_page(show: Callable[[Board], None], board: Board) -> None:
+    try:
+        show(board)
+    except (HarnessError, OSError) as error:
+        notice(error, "problem")
+
+
+def _choose_board(boards: Boards) -> Board:
+    """The fullest board comes first."""
+    stored = sorted(boards, key=lambda board: -len(board.rows))
+    tasks = [*(board.task.name for board in stored), *task_names()]
+    task = url.choice("Task", "task", {name: name for name in tasks}, keeps=(), width=150)
+    datasets = [*(b.dataset for b in stored if b.task.name == task), *boards.datasets(task)]
+    options = {name: name for name in datasets or ["none"]}
+    return boards.get(task, url.choice("Dataset", "dataset", options, keeps=("task",), width=150))

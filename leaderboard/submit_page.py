@@ -1,0 +1,168 @@
+"""Upload outputs, see how they would stand, and publish them or take the entry away."""
+
+from functools import partial
+from typing import Any, cast, get_args
+
+import streamlit as st
+
+from harness.dataset import Dataset
+from harness.errors import InputError, counted
+from harness.names import LONGEST_NAME
+from harness.predictions import Missing
+from harness.publishing import publish
+from harness.ranking.standings import Board
+from harness.ranking.wording import NOT_STATED, number_text
+from harness.scoring import Scored
+from harness.store import Entry
+from harness.submission import Disclosures, Submission, Training
+from harness.task import AnyTask, Option
+
+from . import url
+from .hosting import hosting
+from .markup import heading, notice, remark, show, tag, with_code
+from .reading import dataset_of
+from .score_tables import result_table
+from .uploads import LIMITS, Upload, entry_zip, score_uploads
+
+_MISSING: dict[Missing, str] = {
+    "error": "error: refuse the upload",
+    "empty": "empty: score them as empty output",
+    "skip": "skip: score the rest, unranked",
+}
+_LONGEST_DISCLOSURE = 500
+_PULL_REQUEST = (
+    "To submit by pull request, run `harness submit` in a clone of the repository that holds this "
+    "board's entries, and commit the folder that it makes."
+)
+
+
+def show_submit(board: Board) -> None:
+    show(heading("Submit outputs"))
+    if not _is_admitted():
+        return
+    dataset = dataset_of(board)
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        scored = _ask_for_outputs(board.task, dataset)
+        submission = scored and _ask_for_details(scored)
+        if scored and submission:
+            _offer_to_publish(board, scored, submission)
+    if scored:
+        with right:
+            _show_scores(board, scored)
+
+
+def _is_admitted() -> bool:
+    if hosting().is_read_only:
+        notice(f"This board is read-only. {_PULL_REQUEST}")
+        return False
+    token = (
+        st.text_input("Token for publishing", type="password", width=400) if hosting().token else ""
+    )
+    if hosting().may_publish(token, st.context.headers):
+        return True
+    if token:
+        notice("That is not the token.", "problem")
+    show(remark(with_code(_PULL_REQUEST)))
+    return False
+
+
+def _ask_for_outputs(task: AnyTask, dataset: Dataset[Any, Any]) -> Scored | None:
+    formats = (
+        f"For the {counted(len(dataset), *task.item_nouns)} of {dataset.name}: JSON Lines, CSV or "
+        f"TSV with `id` and `prediction`, or one file for each id "
+        f"({', '.join(task.output_suffixes)}), loose or in a zip. {LIMITS}"
+    )
+    show(remark(with_code(formats)))
+    files = st.file_uploader("Outputs", accept_multiple_files=True, key=f"files-{dataset.digest}")
+    settings: dict[str, Any] = {
+        "one_run_each": st.toggle("Each file is a run of its own"),
+        "options": _ask_for_options(task),
+        "missing": st.selectbox("Missing ids", _MISSING, format_func=_MISSING.__getitem__),
+    }
+    if not files:
+        return None
+    key = dataset.digest, [file.file_id for file in files], settings
+    if st.session_state.get("upload", (None,))[0] != key:
+        uploads = [Upload(file.name, file.getvalue()) for file in files]
+        try:
+            with st.spinner("Scoring"):
+                st.session_state["upload"] = key, *score_uploads(uploads, dataset, **settings)
+        except InputError as error:
+            notice(error, "problem")
+            return None
+    _, scored, warnings = cast(tuple[object, Scored, list[str]], st.session_state["upload"])
+    for warning in warnings:
+        notice(warning)
+    return scored
+
+
+def _ask_for_options(task: AnyTask) -> dict[str, Any]:
+    def ask(option: Option) -> Any:
+        if option.type is bool:
+            return st.toggle(option.name.capitalize(), option.default, help=option.help)
+        return st.text_input(option.name.capitalize(), help=option.help) or option.default
+
+    return {option.name: ask(option) for option in task.options if option.scope == "output"}
+
+
+def _show_scores(board: Board, scored: Scored) -> None:
+    result, primary, placing = scored.result, board.task.metrics[0], board.would_rank(scored)
+    size = f"{counted(result.items, *board.task.item_nouns)}, {counted(result.runs, 'run')}"
+    place = (
+        f"It would rank {placing.rank} of {placing.entries}."
+        if placing.rank
+        else f"It would not be ranked: {placing.reason}."
+    )
+    score = f"{primary.label} {number_text(result.metrics[primary.name])}"
+    notice(f"The upload is valid: {size}. {score}. {place}", "done")
+    show(result_table(board.task, result))
+
+
+def _ask_for_details(scored: Scored) -> Submission:
+    name = st.text_input("Name of the entry", max_chars=LONGEST_NAME).strip()
+    with st.expander("Disclosures, all optional"):
+        stated: dict[str, Any] = {
+            key: st.text_input(key.replace("_", " ").capitalize(), max_chars=_LONGEST_DISCLOSURE)
+            or None
+            for key in ("description", "authors", "paper", "code", "training_data")
+        }
+        unstated: dict[str, Any] = {"index": None, "placeholder": NOT_STATED}
+        stated["training"] = st.selectbox("Training", get_args(Training), **unstated)
+        tuned = st.selectbox("Tuned on the test set", ("no", "yes"), **unstated)
+    return Submission(
+        name=name,
+        disclosures=Disclosures(**stated, tuned_on_test=tuned and tuned == "yes"),
+        options={**scored.dataset.options, **scored.result.options},
+    )
+
+
+def _offer_to_publish(board: Board, scored: Scored, submission: Submission) -> None:
+    buttons = st.container(horizontal=True)
+    is_asked = buttons.button("Publish", type="primary")
+    if not (submission.name or is_asked):
+        return
+    try:
+        entry = hosting().store.entry(board.task.name, scored.dataset.name, submission.name or "")
+    except InputError as error:
+        notice(error if submission.name else "Name the entry first.", "problem")
+        return
+    buttons.download_button(
+        "Download for a pull request",
+        partial(entry_zip, entry, scored, submission),
+        f"{entry.path.name}.zip",
+        "application/zip",
+        on_click="ignore",
+    )
+    if is_asked:
+        _publish(board, entry, scored, submission)
+
+
+def _publish(board: Board, entry: Entry, scored: Scored, submission: Submission) -> None:
+    try:
+        publish(hosting().store, entry, scored, submission, overwrite=False)
+    except InputError:
+        notice(f"{entry} exists, and the board never replaces one. Choose another name.", "problem")
+    else:
+        see = url.link("See it in the table", "", board)
+        show(tag("p", f"Published as {entry}. ", see, class_="notice done", role="status"))

@@ -1,0 +1,167 @@
+"""The ranking of one task and dataset, and what stands beside it."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from markupsafe import Markup
+
+from harness.errors import counted
+from harness.metrics import Metric
+from harness.ranking.rows import Row
+from harness.ranking.standings import Board, Standing
+from harness.ranking.wording import setting_text
+
+from . import url
+from .controls import choose_subset
+from .exports import offer_exports
+from .markup import cell, head, heading, notice, remark, show, table, tag, with_code
+from .reading import current_boards
+from .score_tables import (
+    authors_of,
+    directed,
+    reading_aid,
+    reported_table,
+    score_cell,
+    standings_table,
+)
+
+_ORIGINS: dict[str, tuple[str, Callable[[Row], bool]]] = {
+    "": ("any", lambda row: True),
+    "here": ("run on this host", lambda row: row.origin.run_here),
+    "harness": ("run by the harness", lambda row: row.origin.run_by_harness),
+    "outputs": ("outputs submitted", lambda row: not row.origin.run_by_harness),
+}
+
+
+def show_table(board: Board) -> None:
+    reported_subsets = {
+        name for held in board.reported for row in held.rows for name in row.subsets
+    }
+    subset = choose_subset(board.subsets if board.rows else sorted(reported_subsets))
+    show(heading(board.task.title), _about_dataset(board))
+    if board.rows:
+        _show_ranking(board, subset)
+    else:
+        _show_first_steps(board)
+    _show_unranked(board)
+    for damaged in (*board.damaged, *current_boards().strays):
+        notice(f"{damaged.entry} is damaged, and left out. {damaged.error}", "problem")
+    _show_reported(board, subset)
+
+
+def _about_dataset(board: Board) -> Markup | None:
+    if (record := board.record) is None:
+        named = (source for source in board.task.datasets if source.name == board.dataset)
+        return next((remark(source.about.description) for source in named), None)
+    size = counted(record.items, *board.task.item_nouns)
+    entries = counted(len(board.rows), "ranked entry", "ranked entries")
+    caveat = record.caveat and f" {record.caveat}"
+    return remark(f"{entries} on {board.dataset}, {size}. ", tag("code", board.signature), caveat)
+
+
+def _show_ranking(board: Board, subset: str | None) -> None:
+    standings = _filtered(board, _sorted(board, board.standings(subset)))
+    metrics, primary = _choose_metrics(board), board.task.metrics[0]
+    if not standings:
+        notice("No entry passes these filters.")
+        return
+    ranks = remark(
+        f"A rank is 1 plus the number of entries with a significantly better {primary.label} "
+        "(paired tests at 5%, with Holm's correction), so entries that the data cannot tell "
+        "apart share one. Filters change no rank."
+    )
+    aid = reading_aid(board.task, standings[-1].summary)
+    show(standings_table(board, standings, metrics), ranks, aid)
+    offer_exports(board, [standing.row for standing in standings], subset, metrics)
+
+
+def _sorted(board: Board, standings: Sequence[Standing]) -> list[Standing]:
+    metrics = {metric.name: metric for metric in board.task.metrics}
+    options = {name: metric.label for name, metric in metrics.items()}
+    order = url.choice("Sort by", "sort", options | {"speed": "Speed", "name": "Name"})
+    if order == "name":
+        return sorted(standings, key=lambda standing: standing.row.name.casefold())
+
+    def loss(standing: Standing) -> float:
+        if order == "speed":
+            return -speed.items_per_second if (speed := standing.row.speed) else math.inf
+        if (score := standing.summary.metrics[order]) is None:
+            return math.inf
+        return -score if metrics[order].higher_is_better else score
+
+    return sorted(standings, key=loss)
+
+
+def _filtered(board: Board, standings: list[Standing]) -> list[Standing]:
+    words = url.text("Filter", "filter", "name, authors, data…").casefold().split()
+    origin = url.choice("Origin", "origin", {key: label for key, (label, _) in _ORIGINS.items()})
+    for name in board.setting_names:
+        values = sorted({setting_text(row.settings[name]) for row in board.rows})
+        options = {"": "any"} | {value: value for value in values}
+        if len(values) > 1 and (
+            wanted := url.choice(name.capitalize(), f"with-{name}", options, width=110)
+        ):
+            standings = [s for s in standings if setting_text(s.row.settings[name]) == wanted]
+    return [s for s in standings if _ORIGINS[origin][1](s.row) and _mentions(s.row, words)]
+
+
+def _mentions(row: Row, words: Sequence[str]) -> bool:
+    stated = row.disclosures
+    texts = row.name, authors_of(row), stated.description, stated.training_data
+    text = " ".join(filter(None, texts)).casefold()
+    return all(word in text for word in words)
+
+
+def _choose_metrics(board: Board) -> Sequence[Metric]:
+    primary, *others = board.task.metrics
+    if not any(metric.headline for metric in others) or url.switch("All metrics", "all"):
+        return board.task.metrics
+    return [primary, *(m for m in others if m.headline or m.name == url.parameter("sort"))]
+
+
+def _show_first_steps(board: Board) -> None:
+    where = f"--task {board.task.name} --dataset {board.dataset}"
+    steps = [
+        (url.link("Upload outputs", "submit", board), " here, and see their scores at once."),
+        (
+            "Store outputs from a terminal: ",
+            tag("code", f"harness submit {where} OUTPUTS --name NAME"),
+        ),
+        ("Or have the harness run a system: ", tag("code", f"harness run {where}")),
+    ]
+    items = tag("ul", *(tag("li", *step) for step in steps))
+    show(tag("div", tag("b", "No entry is ranked yet. To add the first:"), items, class_="notice"))
+
+
+def _show_unranked(board: Board) -> None:
+    primary = board.task.metrics[0]
+    rows = [
+        tag(
+            "tr",
+            cell(url.link(apart.row.name, "entry", board, entry=apart.row.key), kind="name"),
+            score_cell(apart.row.result, primary),
+            cell(with_code(apart.reason)),
+        )
+        for apart in board.unranked
+    ]
+    rows += [
+        tag("tr", cell(waiting.name, kind="name"), cell(), cell("waits to be run"))
+        for waiting in board.waiting
+    ]
+    if rows:
+        heads = head("Entry"), head(directed(primary), kind="number"), head("Why")
+        show(heading("Not ranked"), table(heads, rows, "snug"))
+
+
+def _show_reported(board: Board, subset: str | None) -> None:
+    for (citation, note), papers in groupby(
+        board.reported, lambda held: (held.citation, held.note)
+    ):
+        # Another corpus has other subsets.
+        drawn = [reported_table(held, board.task, held.dataset and subset) for held in papers]
+        if any(drawn):
+            source = remark(f"Not scored here, and never ranked. From {citation}. {note}")
+            show(
+                heading("Reported in the literature"), source, tag("div", *drawn, class_="abreast")
+            )

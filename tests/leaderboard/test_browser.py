@@ -1,0 +1,204 @@
+"""The board in a real browser."""
+
+import json
+import re
+import shutil
+import zipfile
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+import harness
+
+playwright = pytest.importorskip("playwright.sync_api", reason="needs the `test` extra")
+expect = playwright.expect
+expect.set_options(timeout=30_000)
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs `chromium` on PATH")
+
+TOKEN = "a token for the tests"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture(scope="module")
+def board(original, start_board, tmp_path_factory):
+    """The address of a board that all tests share."""
+    root = shutil.copytree(original[0], tmp_path_factory.mktemp("served") / "copy")
+    with start_board(root / "store", HARNESS_CACHE=str(root / "cache")) as port:
+        yield f"http://127.0.0.1:{port}"
+
+
+@pytest.fixture
+def page(browser):
+    """Every test also shows that no other host was asked, and that no script or page failed."""
+    context = browser.new_context(viewport={"width": 1440, "height": 1000})
+    faults = []
+
+    def refuse(route):
+        faults.append(route.request.url)
+        route.abort()
+
+    context.route(re.compile(r"^(?!http://127\.0\.0\.1:)"), refuse)
+    page = context.new_page()
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("pageerror", faults.append)
+    yield page
+    assert page.get_by_test_id("stException").all_inner_texts() == []
+    context.close()
+    assert faults == []
+
+
+def names(page):
+    return page.locator(".standings .name a")
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def enter(page, label, text):
+    field = page.get_by_role("textbox", name=label)
+    field.fill(text)
+    field.press("Enter")
+
+
+def upload(page, name, text):
+    file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+    page.locator("input[type=file]").set_input_files(file)
+
+
+def download(page, button):
+    with page.expect_download() as started:
+        button.click()
+    return started.value.path()
+
+
+def query(page):
+    return {name: values[0] for name, values in parse_qs(urlsplit(page.url).query).items()}
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_every_page_opens_from_the_menu(page, board, scheme):
+    page.emulate_media(color_scheme=scheme)
+    page.goto(board)
+    for title, proof in {
+        "Charts": ".vega-embed :is(svg.marks, canvas)",
+        "Head to head": "text=that set them apart",
+        "Errors": "img[alt=Reference]",
+        "Entry": "text=How it came about",
+        "Submit": "[data-testid=stFileUploader]",
+        "Table": ".standings",
+    }.items():
+        page.get_by_role("link", name=title, exact=True).click()
+        expect(page.locator(proof).first).to_be_visible()
+    paint = "element => getComputedStyle(element).backgroundColor"
+    header = page.locator(".standings th").first
+    assert header.evaluate(paint) == page.locator(".stApp").evaluate(paint)
+
+
+def test_a_filtered_view_can_be_shared(page, board):
+    page.goto(board)
+    expect(names(page).first).to_have_text("exact")
+    choose(page, "Subset", "odd")
+    expect(page).to_have_url(re.compile("subset=odd"))
+    enter(page, "Filter", "example lab")
+    expect(names(page)).to_have_text(["sloppy"])
+    row = page.locator(".standings tbody tr").inner_text()
+    assert query(page).items() >= {"subset": "odd", "filter": "example lab"}.items()
+    page.goto(page.url)
+    expect(page.locator(".standings tbody tr")).to_have_text(row, use_inner_text=True)
+    exported = download(page, page.get_by_role("button", name="CSV")).read_text()
+    assert "sloppy" in exported
+    assert "exact" not in exported
+
+
+def test_authors_words_stay_text(page, board, filled):
+    page.goto(board)
+    page.get_by_role("link", name=filled.markup).click()
+    expect(page.get_by_role("heading", name=filled.markup)).to_be_visible()
+    expect(page.get_by_text("![](http://localhost:9/a) <img src=b>")).to_be_visible()
+    expect(page.get_by_text("javascript:1")).to_be_visible()
+    expect(page.locator(".facts :is(a, img)")).to_have_count(0)
+    page.get_by_role("link", name="Charts").click()
+    expect(page.locator(".vega-embed").get_by_text(filled.markup).first).to_be_visible()
+
+
+def test_a_difference_leads_to_the_notation(page, board):
+    page.goto(f"{board}/compare?entry=sloppy&against=exact")
+    page.locator(".items").get_by_role("link", name="s07").click()
+    expect(page.get_by_role("heading", name="s07 by sloppy")).to_be_visible()
+    expect(page.get_by_role("heading", name="s07 by exact")).to_be_visible()
+    picture = page.get_by_alt_text("Output").first
+    assert picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 100
+    expect(page.locator(".pair.wrong")).to_have_text(["8a4aS", "8b4bS"])
+    midi = download(page, page.get_by_role("button", name=".mid").first)
+    assert midi.read_bytes().startswith(b"MThd")
+
+    page.locator(".items").get_by_role("link", name="s08").click()
+    expect(page.get_by_text("It holds no note or rest to engrave.")).to_be_visible()
+    expect(page.locator(".pair").get_by_text("<script>alert(1)</script>")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("heading", name="s07 by sloppy")).to_be_visible()
+
+
+def test_changing_the_task_shows_lyrics(page, board):
+    page.goto(f"{board}/errors?entry=sloppy&item=s07")
+    choose(page, "Task", "jam-alt")
+    expect(page.locator(".pair.case b").first).to_have_text("C")
+    expect(page.locator(".notice")).to_have_count(0)
+    assert query(page).items() >= {"dataset": "demo", "entry": "lower"}.items()
+
+
+def test_a_fresh_install_takes_its_first_entry(page, start_board, tmp_path):
+    lyrics = harness.load_dataset("jam-alt", "demo").references
+    lines = [json.dumps({"id": id_, "prediction": text}) for id_, text in lyrics.items()]
+    with start_board(tmp_path / "store") as port:
+        page.goto(f"http://127.0.0.1:{port}")
+        expect(page.get_by_role("cell", name="Whisper v2", exact=True)).to_be_visible()
+        choose(page, "Dataset", "demo")
+        expect(page.get_by_text("Eight traditional songs")).to_be_visible()
+        page.get_by_role("link", name="Upload outputs").click()
+        upload(page, "outputs.jsonl", "\n".join(lines[1:]))
+        expect(page.get_by_role("alert")).to_contain_text("missing for 1 of 8 songs")
+        choose(page, "Missing ids", "empty: score them as empty output")
+        expect(page.get_by_text("It would rank 1 of 1.")).to_be_visible()
+        enter(page, "Name of the entry", "My first")
+        archive = download(page, page.get_by_role("button", name="Download for a pull request"))
+        assert not (tmp_path / "store").exists()
+        page.get_by_role("button", name="Publish").click()
+        page.get_by_role("link", name="See it in the table").click()
+        expect(names(page)).to_have_text(["My first"])
+    zipfile.ZipFile(archive).extractall()
+    for store in ("submissions", tmp_path / "store"):
+        assert [check.status for check in harness.verify(submissions=store)] == ["verified"]
+
+
+def test_in_public_only_the_token_publishes_and_nothing_is_replaced(
+    page, start_board, filled, snapshot
+):
+    before = snapshot(filled.store / "omr-encoding")
+    table = "".join(f"{id_}\t{kern}\n" for id_, kern in filled.references.items())
+    with start_board(filled.store, "--public", HARNESS_PUBLISH_TOKEN=TOKEN) as port:
+        page.goto(f"http://127.0.0.1:{port}/submit")
+        enter(page, "Token for publishing", "another token")
+        expect(page.get_by_role("alert")).to_have_text("That is not the token.")
+        expect(page.locator("input[type=file]")).to_have_count(0)
+        enter(page, "Token for publishing", TOKEN)
+        upload(page, "outputs.tsv", f"id\tprediction\n{table}")
+        expect(page.get_by_text("It would rank 1 of 4.")).to_be_visible()
+        for name, refusal in {"../up": "cannot name an entry", "Sloppy": "never replaces"}.items():
+            enter(page, "Name of the entry", name)
+            page.get_by_role("button", name="Publish").click()
+            expect(page.get_by_role("alert")).to_contain_text(refusal)
+        assert snapshot(filled.store / "omr-encoding") == before
+        enter(page, "Name of the entry", "fresh")
+        page.get_by_role("button", name="Publish").click()
+        page.get_by_role("link", name="See it in the table").click()
+        expect(names(page)).to_have_text(["exact", "fresh", filled.markup, "sloppy"])

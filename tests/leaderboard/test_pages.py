@@ -1,0 +1,145 @@
+"""What the pages say, without a browser."""
+
+import shutil
+import wave
+from pathlib import Path
+
+import pytest
+import streamlit
+from bs4 import BeautifulSoup
+from streamlit.testing.v1 import AppTest
+
+import harness
+from harness.cache import cache_path
+from harness.leaderboard import frame, hosting
+from harness.store import Store
+
+PAGES = dict(frame._PAGES)
+
+
+@pytest.fixture
+def view(filled, monkeypatch):
+    """Run one page, and return the app with its HTML as `soup`."""
+    streamlit.cache_resource.clear()
+    monkeypatch.setattr(hosting, "_current", [])
+
+    def run(page="", hosted=None, **parameters):
+        hosting.host(hosting.Hosting(Store(filled.store), **hosted or {}))
+        monkeypatch.setattr(frame, "_PAGES", {"": PAGES[page]})
+        script = Path(frame.__file__).with_name("board_script.py")
+        app = AppTest.from_file(script, default_timeout=60)
+        app.query_params.update(parameters)
+        app.run()
+        assert not app.exception
+        app.soup = BeautifulSoup("".join(e.proto.body for e in app.get("html")), "html.parser")
+        return app
+
+    return run
+
+
+def texts(app, selector):
+    return [element.text for element in app.soup.select(selector)]
+
+
+@pytest.fixture
+def songs(filled, write):
+    """An entry on two songs of the user's own, one with audio."""
+    write("songs/en/one.txt", "Secret words")
+    write("songs/en/two.txt", "More words")
+    with wave.open("songs/en/one.wav", "wb") as audio:
+        audio.setparams((1, 2, 8000, 0, "NONE", ""))
+        audio.writeframes(bytes(1600))
+    outputs = {"one": "Secret", "two": "More words"}
+    result = harness.submit("jam-alt", outputs, "songs", name="a", submissions=filled.store)
+    return {"task": "jam-alt", "dataset": result.dataset.name}
+
+
+def test_entries_that_cannot_be_told_apart_share_a_rank(view, filled):
+    app = view()
+    assert texts(app, ".standings .name a") == ["exact", filled.markup, "sloppy"]
+    assert texts(app, ".standings .rank") == ["1", "1", "3"]
+    assert texts(view(filter="sloppy"), ".standings .rank") == ["3"]
+
+
+def test_the_table_sorts_and_filters(view, filled):
+    assert texts(view(sort="name"), ".standings .name a") == [filled.markup, "exact", "sloppy"]
+    assert "No entry passes these filters." in view(origin="harness").soup.text
+    assert texts(view(subset="even"), ".standings .primary")[:2] == ["0.00", "0.00"]
+
+
+def test_unequal_settings_are_columns_filters_and_warnings(view, filled):
+    lyrics = harness.load_dataset("jam-alt", "demo").references
+    harness.submit("jam-alt", lyrics, "demo", name="neat", tidy=True, submissions=filled.store)
+    app = view(task="jam-alt", **{"with-tidy": "yes"})
+    assert "Tidy" in texts(app, ".standings th")
+    assert texts(app, ".standings .name a") == ["neat"]
+    assert "tidy is yes for A and no for B" in view("compare", task="jam-alt").soup.text
+
+
+def test_all_metrics_can_be_shown(view):
+    assert "Recall, line breaks" not in view(task="jam-alt").soup.text
+    assert "Recall, line breaks" in view(task="jam-alt", all="1").soup.text
+
+
+def test_partial_and_damaged_entries_stand_apart(view, filled):
+    where = {"dataset": filled.corpus, "submissions": filled.store}
+    harness.submit("omr-encoding", {"s00": "4c"}, name="part", missing="skip", **where)
+    app = view()
+    assert "part" not in texts(app, ".standings .name a")
+    assert "partial: 1 of 40 staves" in app.soup.text
+    assert "broken is damaged" in texts(app, ".problem")[0]
+
+
+def test_a_link_to_a_removed_entry_says_so(view):
+    assert "'gone', is not here. Showing exact." in view("entry", entry="gone").soup.text
+
+
+def test_the_worst_item_comes_first(view):
+    assert texts(view("errors", entry="sloppy"), ".items a")[:2] == ["s08", "s07"]
+    assert texts(view("errors", entry="sloppy", subset="odd", find="S0"), ".items a") == [
+        f"s0{n}" for n in (7, 1, 3, 5, 9)
+    ]
+    assert "Commonest errors" in view("errors", entry="sloppy", patterns="1").soup.text
+
+
+def test_audio_plays_where_it_is_at_hand(view, songs):
+    assert len(view("errors", **songs, item="one").get("audio")) == 1
+    assert len(view("errors", **songs, item="two").get("audio")) == 0
+
+
+def test_in_public_references_need_a_licence_or_the_operator(view, songs):
+    hidden = view("errors", {"is_public": True}, **songs)
+    assert "not shown in public" in hidden.soup.text
+    assert "Secret" not in hidden.soup.text
+    assert not hidden.get("audio")
+    allowed = {"is_public": True, "shown_datasets": [songs["dataset"]]}
+    assert "Secret" in view("errors", allowed, **songs).soup.text
+    assert texts(view("errors", {"is_public": True}, task="jam-alt", dataset="demo"), ".pair")
+
+
+def test_a_public_board_without_a_token_takes_no_upload(view):
+    app = view("submit", {"is_public": True})
+    assert "read-only" in app.soup.text
+    assert not app.get("file_uploader")
+    assert view("submit").get("file_uploader")
+
+
+def test_in_public_errors_name_no_local_folder(view, filled):
+    (filled.store / "jam-alt/demo/lower/predictions.jsonl").write_text("{")
+    [private] = texts(view("errors", task="jam-alt"), ".problem")
+    [public] = texts(view("errors", {"is_public": True}, task="jam-alt"), ".problem")
+    assert str(filled.store) in private
+    assert public.startswith("predictions.jsonl, line 1")
+
+
+def test_a_dataset_that_is_not_on_disk_is_not_downloaded(view, server, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    app = view("submit", task="jam-alt", dataset="jam-alt")
+    assert "harness data fetch --task jam-alt --dataset jam-alt" in app.soup.text
+    assert server.requests == []
+
+
+def test_only_items_need_the_dataset(view):
+    shutil.rmtree(cache_path("locations"))
+    assert "--dataset PATH" in view("errors").soup.text
+    assert texts(view("compare", entry="sloppy"), ".items a")[0] == "s08"
