@@ -66,7 +66,7 @@ class References:
         note_bits = np.array(
             [_PITCH_BITS.get(note_pitch(s) or ("", ""), 0) for s in symbols], np.int32
         )
-        sets_key = self._where([key is not None for key in keys], np.int32)
+        sets_key = self._where([key is not None for key in keys])
         sets_key[self.starts[self.lengths > 0]] = True  # a staff starts with no key
         changes = np.flatnonzero(sets_key)
         in_force = np.repeat(key_bits[self._codes[changes]], np.diff(changes, append=len(sets_key)))
