@@ -38,7 +38,7 @@ def differing_settings(table: ResultTable) -> list[str]:
 def _scope(table: ResultTable) -> Iterator[str]:
     result = table.rows[0].result
     size = counted(result.items, *table.task.item_nouns)
-    yield f"{result.task} on {result.dataset.name} ({size}), in percent."
+    yield f"Task {result.task}, dataset {result.dataset.name} ({size}). Scores are in percent."
 
 
 def _spreads(table: ResultTable) -> Iterator[str]:
@@ -47,7 +47,7 @@ def _spreads(table: ResultTable) -> Iterator[str]:
         noun = table.rows[0].result.dataset.group_noun
         yield f"In parentheses: 95% interval, with the {shorten(noun)} as the unit."
     if any(row.result.runs > 1 for row in table.rows):
-        yield "Scores are means over runs, and ± is the standard deviation between runs."
+        yield "Over several runs: the mean ± the standard deviation between runs."
 
 
 def _tests(table: ResultTable) -> Iterator[str]:

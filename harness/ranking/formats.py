@@ -54,7 +54,7 @@ def _latex(table: ResultTable) -> str:
     lines = [
         r"% Needs \usepackage{booktabs}. With graphicx too, a wide table shrinks to fit.",
         r"\begin{table}",
-        r"\centering\small",
+        r"\centering\small\sloppy",
         rf"\caption{{{latex_text(caption(table))} Signature: {signature}.}}",
         r"\sbox0{%",
         rf"\begin{{tabular}}{{{''.join('r' if column.numeric else 'l' for column in columns)}}}",

@@ -57,16 +57,16 @@ def record_run(entry: Entry) -> None:
 
 def was_run_here(entry: Entry) -> bool:
     try:
-        return _receipts_of(entry).is_dir() and _receipt(entry).is_file()
+        return receipts_of(entry).is_dir() and _receipt(entry).is_file()
     except OSError:
         return False
 
 
-def _receipts_of(entry: Entry) -> Path:
+def receipts_of(entry: Entry) -> Path:
     """By name, so that a copy under another name is not vouched for, but a second clone is."""
-    return cache_path("receipts", content_digest([str(entry)]))
+    return cache_path("receipts", content_digest([ascii(str(entry))]))
 
 
 def _receipt(entry: Entry) -> Path:
     files = [file_digest(entry.path / name) for name in (RESULTS, COUNTS)]
-    return _receipts_of(entry) / content_digest([*files, entry.submission().system])
+    return receipts_of(entry) / content_digest([*files, entry.submission().system])

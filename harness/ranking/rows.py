@@ -127,8 +127,10 @@ def _check_identity(entry: Entry, result: Result) -> None:
 
 def _check_metrics(entry: Entry, task: AnyTask, result: Result) -> None:
     names = {metric.name for metric in task.metrics}
+    sized = {metric.name for metric in task.metrics if metric.size}
     for summary in (result, *result.by_subset.values()):
-        if not names == set(summary.metrics) == set(summary.intervals) == set(summary.run_sd):
+        keys = set(summary.metrics), set(summary.intervals), set(summary.run_sd)
+        if any(found != names for found in keys) or set(summary.sizes) != sized:
             raise InputError(
                 f"{entry.path / RESULTS} has other metrics than the task. "
                 "`harness rescore` rewrites it."

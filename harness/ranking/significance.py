@@ -9,6 +9,7 @@ from math import comb
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import chdtri, stdtr, stdtrit
+from threadpoolctl import ThreadpoolController
 
 from ..counts import Integers
 from ..errors import counted
@@ -20,6 +21,7 @@ ALPHA = 0.05
 _SAME_SCORE = 1e-9  # sums differ in their last bits
 _CANCELLED = 1e-12  # a smaller share of two sums of squares is their rounding error
 _GROUPS_AT_ONCE = 2048  # keeps the products in the processor's cache
+_THREADS = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -135,10 +137,12 @@ def _group_variance(samples: Sequence[Sample]) -> Floats:
     """The jackknife variance of each difference, from Σ(a − b)² = Σa² + Σb² − 2Σab."""
     groups = len(samples[0].residuals)
     products = np.zeros((len(samples), len(samples)))
-    for start in range(0, groups, _GROUPS_AT_ONCE):
-        block = [sample.residuals[start : start + _GROUPS_AT_ONCE] for sample in samples]
-        residuals = np.array(block, dtype=np.float64)
-        products += residuals @ residuals.T
+    # On a busy machine, BLAS threads wait for each other and take ten times as long as one.
+    with _THREADS.limit(limits=1, user_api="blas"):
+        for start in range(0, groups, _GROUPS_AT_ONCE):
+            block = [sample.residuals[start : start + _GROUPS_AT_ONCE] for sample in samples]
+            residuals = np.array(block, dtype=np.float64)
+            products += residuals @ residuals.T
     both = products.diagonal()[:, None] + products.diagonal()
     squares = both - 2 * products
     squares[squares < _CANCELLED * both + (_SAME_SCORE * groups) ** 2] = 0

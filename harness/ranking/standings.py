@@ -11,7 +11,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..cache import cache_path
 from ..dataset import content_digest
 from ..errors import HarnessError, InputError, counted, name_some
 from ..registry import get_task, task_names
@@ -20,6 +19,7 @@ from ..scoring import Scored
 from ..store import COUNTS, DEFAULT_STORE, SUBMISSION, Entry, Store, StoreLike
 from ..task import AnyTask
 from .evidence import Evidence, evidence_of, evidence_stamp, file_stamp
+from .origin import receipts_of
 from .reported import ReportedTable
 from .rows import Row, Waiting, read_entry, unequal_settings
 from .significance import can_separate, ranks
@@ -162,11 +162,10 @@ def load_boards(store: Store | StoreLike = DEFAULT_STORE, task: str | None = Non
 
 def store_stamp(store: Store | StoreLike = DEFAULT_STORE) -> str:
     """A cheap key for keeping `load_boards`' result: it changes when an entry does."""
-    stamps = (
-        (ascii(entry), evidence_stamp(entry), file_stamp(entry.path / SUBMISSION))
-        for entry in _entries(store)
+    return content_digest(
+        (ascii(e), evidence_stamp(e), file_stamp(e.path / SUBMISSION), file_stamp(receipts_of(e)))
+        for e in _entries(store)
     )
-    return content_digest([*stamps, file_stamp(cache_path("receipts"))])
 
 
 def rank_rows(task: AnyTask, rows: Sequence[Row], subset: str | None) -> list[Standing]:
