@@ -28,7 +28,7 @@ _LEASE_SECONDS = 60.0
 
 
 class Cluster:
-    def __init__(self, address: str, recipe: Recipe, devices: DevicesLike, logs: Path) -> None:
+    def __init__(self, address: object, recipe: Recipe, devices: DevicesLike, logs: Path) -> None:
         try:
             self._client: Any = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError, RuntimeError) as error:

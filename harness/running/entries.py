@@ -23,7 +23,7 @@ def run_entry(
     *,
     dataset: DatasetLike = None,
     devices: DevicesLike = None,
-    cluster: str | None = None,
+    cluster: object = None,
     timeout: float | None = None,
     start_timeout: float | None = None,
     fit_timeout: float | None = None,

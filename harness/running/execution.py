@@ -39,7 +39,8 @@ class Resources:
 
     limits: Limits
     devices: DevicesLike = None
-    cluster: str | None = None
+    cluster: object = None
+    """A Dask scheduler's address, or a cluster object."""
     fresh: bool = False
 
 

@@ -43,7 +43,7 @@ def run(
     seed: int = 0,
     limit: int | None = None,
     devices: DevicesLike = None,
-    cluster: str | None = None,
+    cluster: object = None,
     timeout: float | None = None,
     start_timeout: float | None = None,
     fit_timeout: float | None = None,

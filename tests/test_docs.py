@@ -1,0 +1,55 @@
+"""The manual's fenced commands and programs run as written."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", ["../README", "scoring", "omr-encoding", "running", "submitting"])
+def test_commands(page, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    shutil.copytree(ROOT / "examples", "examples")
+    script = "".join(b for b in blocks(f"docs/{page}.md", "sh") if not b.startswith("make"))
+    assert "harness" in script
+    finished = subprocess.run(["sh", "-ec", script], capture_output=True, text=True, check=False)
+    assert finished.returncode == 0, finished.stderr
+
+
+def test_the_python_example(capsys):
+    (program,) = blocks("docs/scoring.md", "python")
+    exec(program, {})
+    assert 80 < float(capsys.readouterr().out.split()[0]) < 100
+
+
+def test_a_task_from_another_package(write, monkeypatch):
+    write("site/my_package.py", blocks("docs/tasks.md", "python")[0])
+    write("site/my-1.dist-info/METADATA", "Name: my\nVersion: 1\n")
+    write("site/my-1.dist-info/entry_points.txt", "[harness.tasks]\nchords = my_package:Chords\n")
+    write("chords.csv", "id,notes,chord\n1,C E G,C\n2,A C E,Am\n")
+    write("root.py", "def predict(item): return item.notes[0]")
+    write("tasks.py", "raise SystemExit('a tasks module of the user was imported')")
+    monkeypatch.setenv("PYTHONPATH", str(Path("site").resolve()))
+    command = "-m harness run --task chords --dataset chords.csv --system root.py"
+    printed = subprocess.check_output([sys.executable, *command.split()], text=True)
+    assert re.search(r"Wrong chords ↓ +50\.00", printed)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
