@@ -5,6 +5,7 @@ vocals = separator.vocals(item.audio)
 """
 
 import hashlib
+import json
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -97,9 +98,10 @@ def _load(weights: Path) -> Any:
     try:
         with safe_open(weights, framework="pt") as file:
             metadata = file.metadata() or {}
-        # demucs imports and calls whatever these two fields name.
-        if metadata.get("klass") != _ARCHITECTURE or "structure" in metadata:
-            raise ValueError("it holds another class, or is quantised")
+        # demucs imports and calls whatever classes these two fields name.
+        structure = json.dumps(json.loads(metadata.get("structure", "null")))
+        if metadata.get("klass") != _ARCHITECTURE or '"_class"' in structure:
+            raise ValueError("its metadata names another class")
         model = load_safetensors_model(weights)
         if "vocals" not in model.sources or model.audio_channels != 2:
             raise ValueError("it separates no stereo vocals")

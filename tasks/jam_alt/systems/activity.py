@@ -53,7 +53,7 @@ def _level(vocals: Samples) -> NDArray[np.float64]:
     """The root mean square around each whole frame."""
     frames = vocals[: len(vocals) - len(vocals) % _FRAME_SAMPLES].reshape(-1, _FRAME_SAMPLES)
     power = uniform_filter1d(np.square(frames).mean(1, dtype=np.float64), _SMOOTHING_FRAMES)
-    return np.sqrt(power.clip(min=0))
+    return np.asarray(np.sqrt(power.clip(min=0)))
 
 
 def _phrases(is_active: NDArray[np.bool]) -> list[Region]:

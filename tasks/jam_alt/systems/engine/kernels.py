@@ -15,7 +15,7 @@ from torch.nn import functional
 _USUAL_ROWS = 32
 # So many queries' attention weights stay in the processor's cache.
 _QUERIES_AT_ONCE = 64
-_NO_ACTIVATION = ("none", [], "")
+_NO_ACTIVATION: tuple[str, list[float], str] = ("none", [], "")
 _UNIT_WINDOW = ([0, 0], [1, 1], [1, 1])  # padding, stride, dilation
 
 Attention = Callable[[Tensor], Tensor]

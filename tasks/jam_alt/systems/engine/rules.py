@@ -12,7 +12,8 @@ from whisper.decoding import DecodingTask, SuppressTokens
 
 class Rules:
     def __init__(self, task: DecodingTask) -> None:
-        self._end, self._first_time = task.tokenizer.eot, task.tokenizer.timestamp_begin
+        self._end: int = task.tokenizer.eot
+        self._first_time: int = task.tokenizer.timestamp_begin
         filters = [rule for rule in task.logit_filters if isinstance(rule, SuppressTokens)]
         never = [token for rule in filters for token in rule.suppress_tokens]
         self._never = torch.tensor([task.tokenizer.no_timestamps, *never], device=task.model.device)
