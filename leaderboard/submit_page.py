@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any, cast, get_args
 
 import streamlit as st
+from streamlit.typing import UploadedFile
 
 from harness.dataset import Dataset
 from harness.errors import InputError, counted
@@ -43,13 +44,15 @@ def show_submit(board: Board) -> None:
     dataset = dataset_of(board)
     left, right = st.columns([2, 3], gap="large")
     with left:
-        scored = _ask_for_outputs(board.task, dataset)
-        submission = scored and _ask_for_details(scored)
-        if scored and submission:
+        files, settings = _ask_for_outputs(board.task, dataset)
+        name, disclosures = _ask_for_details()
+    with right:
+        if files and (scored := _score(files, dataset, settings)):
+            options = {**dataset.options, **scored.result.options}
+            submission = Submission(name=name, disclosures=disclosures, options=options)
+            _show_verdict(board, scored)
             _offer_to_publish(board, scored, submission)
-    if scored:
-        with right:
-            _show_scores(board, scored)
+            show(result_table(board.task, scored.result))
 
 
 def _is_admitted() -> bool:
@@ -67,7 +70,9 @@ def _is_admitted() -> bool:
     return False
 
 
-def _ask_for_outputs(task: AnyTask, dataset: Dataset[Any, Any]) -> Scored | None:
+def _ask_for_outputs(
+    task: AnyTask, dataset: Dataset[Any, Any]
+) -> tuple[list[UploadedFile], dict[str, Any]]:
     formats = (
         f"For the {counted(len(dataset), *task.item_nouns)} of {dataset.name}: JSON Lines, CSV or "
         f"TSV with `id` and `prediction`, or one file for each id "
@@ -80,8 +85,13 @@ def _ask_for_outputs(task: AnyTask, dataset: Dataset[Any, Any]) -> Scored | None
         "options": _ask_for_options(task),
         "missing": st.selectbox("Missing ids", _MISSING, format_func=_MISSING.__getitem__),
     }
-    if not files:
-        return None
+    return files, settings
+
+
+def _score(
+    files: list[UploadedFile], dataset: Dataset[Any, Any], settings: dict[str, Any]
+) -> Scored | None:
+    """Once for an upload, however often the rest of the form changes."""
     key = dataset.digest, [file.file_id for file in files], settings
     if st.session_state.get("upload", (None,))[0] != key:
         uploads = [Upload(file.name, file.getvalue()) for file in files]
@@ -106,7 +116,7 @@ def _ask_for_options(task: AnyTask) -> dict[str, Any]:
     return {option.name: ask(option) for option in task.options if option.scope == "output"}
 
 
-def _show_scores(board: Board, scored: Scored) -> None:
+def _show_verdict(board: Board, scored: Scored) -> None:
     result, primary, placing = scored.result, board.task.metrics[0], board.would_rank(scored)
     size = f"{counted(result.items, *board.task.item_nouns)}, {counted(result.runs, 'run')}"
     place = (
@@ -116,10 +126,9 @@ def _show_scores(board: Board, scored: Scored) -> None:
     )
     score = f"{primary.label} {number_text(result.metrics[primary.name])}"
     notice(f"The upload is valid: {size}. {score}. {place}", "done")
-    show(result_table(board.task, result))
 
 
-def _ask_for_details(scored: Scored) -> Submission:
+def _ask_for_details() -> tuple[str, Disclosures]:
     name = st.text_input("Name of the entry", max_chars=LONGEST_NAME).strip()
     with st.expander("Disclosures, all optional"):
         stated: dict[str, Any] = {
@@ -130,11 +139,7 @@ def _ask_for_details(scored: Scored) -> Submission:
         unstated: dict[str, Any] = {"index": None, "placeholder": NOT_STATED}
         stated["training"] = st.selectbox("Training", get_args(Training), **unstated)
         tuned = st.selectbox("Tuned on the test set", ("no", "yes"), **unstated)
-    return Submission(
-        name=name,
-        disclosures=Disclosures(**stated, tuned_on_test=tuned and tuned == "yes"),
-        options={**scored.dataset.options, **scored.result.options},
-    )
+    return name, Disclosures(**stated, tuned_on_test=tuned and tuned == "yes")
 
 
 def _offer_to_publish(board: Board, scored: Scored, submission: Submission) -> None:

@@ -1,8 +1,10 @@
 """The ranking of one task and dataset, and what stands beside it."""
 
 import math
+import shlex
 from collections.abc import Callable, Sequence
 from itertools import groupby
+from pathlib import Path
 
 from markupsafe import Markup
 
@@ -11,10 +13,13 @@ from harness.metrics import Metric
 from harness.ranking.rows import Row
 from harness.ranking.standings import Board, Standing
 from harness.ranking.wording import setting_text
+from harness.registry import get_task, task_names
+from harness.store import DEFAULT_STORE
 
 from . import url
 from .controls import choose_subset
 from .exports import offer_exports
+from .hosting import hosting
 from .markup import cell, head, heading, notice, remark, show, table, tag, with_code
 from .reading import current_boards
 from .score_tables import (
@@ -121,17 +126,30 @@ def _choose_metrics(board: Board) -> Sequence[Metric]:
 
 
 def _show_first_steps(board: Board) -> None:
-    where = f"--task {board.task.name} --dataset {board.dataset}"
+    where = "--task", board.task.name, "--dataset", board.dataset
     steps = [
         (url.link("Upload outputs", "submit", board), " here, and see their scores at once."),
         (
             "Store outputs from a terminal: ",
-            tag("code", f"harness submit {where} OUTPUTS --name NAME"),
+            _command("submit", *where, "OUTPUTS", "--name", "NAME"),
         ),
-        ("Or have the harness run a system: ", tag("code", f"harness run {where}")),
+        ("Have the harness run a system: ", _command("run", *where)),
     ]
+    if not current_boards().boards:
+        tasks = (task for task in map(get_task, task_names()) if task is not board.task)
+        steps += [
+            ("Or try a system that needs no extra: ", _command("run", "--task", task.name))
+            for task in tasks
+            if task.systems and not task.systems[0].needs
+        ]
     items = tag("ul", *(tag("li", *step) for step in steps))
     show(tag("div", tag("b", "No entry is ranked yet. To add the first:"), items, class_="notice"))
+
+
+def _command(*words: str) -> Markup:
+    root = hosting().store.root
+    is_named = not hosting().is_public and root != Path(DEFAULT_STORE).absolute()
+    return tag("code", shlex.join(["harness", *words, *["--submissions", str(root)] * is_named]))
 
 
 def _show_unranked(board: Board) -> None:

@@ -32,7 +32,7 @@ class EngravedStaff:
         notes = ["It has no clef, so the input's is drawn."] if self.spine.has_input_clef else []
         if self.spine.left_out:
             strangers = name_some(dict.fromkeys(self.spine.left_out))
-            notes.append(f"Left out, as not **{self.notation}: {strangers}.")
+            notes.append(f"Left out, as they cannot be engraved: {strangers}.")
         if len(self.symbols) > MOST_SYMBOLS:
             notes.append(f"Only the first {MOST_SYMBOLS} symbols are engraved.")
         file = File(f"{self.stem}.svg", "image/svg+xml", self._svg)

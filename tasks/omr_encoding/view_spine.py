@@ -19,6 +19,7 @@ _EVENTS = {
     ),
 }
 _METER = re.compile(r"\*M([1-9]\d?)/([1-9]\d?)")
+_REST = re.compile(r"[\d%.]+r")
 _MULTIREST = re.compile(r"rr([1-9]\d{0,2})")
 _SIGNS = {
     "clef": re.compile(r"\*clef[CFG]v?[1-5]"),
@@ -31,6 +32,8 @@ _SIGNS = {
 """By the class that Verovio draws them with."""
 _COMMON_TIME = re.compile(r"metersign\.C[:-]")
 _INPUT_CLEF = re.compile(r"clef\.([CFG])[:-]L([1-5])")
+_MOST_LINES = 5000
+"""Beyond this, multirests are no longer spelled out."""
 
 
 @dataclass
@@ -53,28 +56,27 @@ class Spine:
 def write_spine(staff: Staff, symbols: Sequence[str]) -> Spine:
     """Spell out what **kern* abbreviates: multirests, grace notes and meter signs."""
     is_modern = staff.notation == "kern"
-    spine, bar = Spine([f"**{staff.notation}"]), Fraction(1)
+    spine = Spine([f"**{staff.notation}"])
     # Where only the input repeats the clef, as in SEILS, Verovio would guess another.
     if (clef := _INPUT_CLEF.match(staff.agnostic)) and "*clef" not in "".join(symbols[:2]):
         spine.lines.append(clef.expand(r"*clef\1\2"))
         spine.has_input_clef = True
     for index, symbol in enumerate(symbols):
-        if event := _EVENTS[staff.notation].fullmatch(symbol):
+        if is_modern and len(spine.lines) < _MOST_LINES and (bars := _bars_of_rest(symbols, index)):
+            spine.lines += _resting_bars(spine.lines, bars)
+            spine.drawn_as[index] = "multiRest" if bars > 1 else len(spine.lines)
+        elif event := _EVENTS[staff.notation].fullmatch(symbol):
             spine.lines.append(_modern_event(event) if is_modern else _mensural_event(event))
             spine.drawn_as[index] = len(spine.lines)
-        elif is_modern and (rest := _MULTIREST.fullmatch(symbol)):
-            spine.lines += _resting_bars(spine.lines, int(rest[1]), bar)
-            spine.drawn_as[index] = "multiRest"
         elif is_modern and symbol == "*met(C)":
             # **kern* has one symbol for both signs, so the input has to tell them apart.
             is_common = _COMMON_TIME.search(staff.agnostic)
             spine.lines += ["*M4/4", "*met(c)"] if is_common else ["*M2/2", "*met(c|)"]
-            spine.drawn_as[index], bar = "meterSig", Fraction(1)
+            spine.drawn_as[index] = "meterSig"
         elif kind := next((kind for kind, sign in _SIGNS.items() if sign.fullmatch(symbol)), None):
-            spine.lines.append(symbol)
+            # Verovio would merge two resting bars across a bare `=`, or even drop one.
+            spine.lines.append("=|" if symbol == "=" and _REST.match(spine.lines[-1]) else symbol)
             spine.drawn_as[index] = kind
-            if meter := _METER.fullmatch(symbol):
-                bar = Fraction(int(meter[1]), int(meter[2]))
         else:
             spine.left_out.append(symbol)
     return spine
@@ -91,8 +93,18 @@ def _mensural_event(event: re.Match[str]) -> str:
     return event[0].replace(".", ":").replace("##", "#")
 
 
-def _resting_bars(before: Sequence[str], bars: int, length: Fraction) -> list[str]:
-    recip = f"{length.denominator}%{length.numerator}".removesuffix("%1")
-    # Verovio joins resting bars into one sign only where a barline opens the first.
-    opening = ["=-"] if all(line[0] == "*" for line in before) else []
-    return [*opening, *[f"{recip}rr", "="] * bars][:-1]
+def _bars_of_rest(symbols: Sequence[str], index: int) -> int:
+    """A whole rest alone in its bar fills that bar, whatever the meter."""
+    if multirest := _MULTIREST.fullmatch(symbols[index]):
+        return int(multirest[1])
+    opens_bar = index == 0 or symbols[index - 1][0] in "=*"
+    return int(symbols[index] == "1r" and opens_bar and "=" in symbols[index + 1 : index + 2])
+
+
+def _resting_bars(before: Sequence[str], bars: int) -> list[str]:
+    """Verovio draws them as one sign only under a meter and after a barline, if hidden ones."""
+    meter = next(filter(None, map(_METER.fullmatch, reversed(before))), None)
+    recip = str(Fraction(int(meter[2]), int(meter[1]))).replace("/", "%") if meter else "1"
+    hidden = [] if meter else ["*M4/4", "*met()"]
+    hidden += ["=-"] * all(line[0] == "*" for line in before)
+    return [*(hidden if bars > 1 else []), *[f"{recip}rr", "="] * bars][:-1]

@@ -36,8 +36,9 @@ def files(blocks, side):
 @pytest.mark.parametrize(
     ("notation", "agnostic", "symbols", "lines"),
     [
-        ("kern", "", "*M3/4 rr2 = 4c", "*M3/4 =- 4%3rr = 4%3rr = 4c"),
+        ("kern", "", "*M3/4 rr2 = 4c", "*M3/4 =- 4%3rr = 4%3rr =| 4c"),
         ("kern", "", "4c = rr1", "4c = 1rr"),
+        ("kern", "", "*M3/2 1r = 1r 2c = 2c 1r =", "*M3/2 2%3rr =| 1r 2c = 2c 1r =|"),
         ("kern", "", "8b-/ 4a", "8qb-/ 4a"),
         ("kern", "metersign.Ct:L3", "*met(C) 1c", "*M2/2 *met(c|) 1c"),
         ("kern", "metersign.C/-L3", "*met(C) 1c", "*M2/2 *met(c|) 1c"),
@@ -56,6 +57,19 @@ def test_wrong_symbols_get_a_letter_on_the_side_that_has_them():
     blocks = view(STAFF, "*clefG2 *M3/4 rr3 = 8cc/ 4b 4a [4g = 4g] 2f = 4r")
     assert marks(blocks[Image, "Reference"]) == [("keySig", "D"), ("multiRest", "S"), ("note", "S")]
     assert marks(blocks[Image, "Output"]) == [("multiRest", "S"), ("note", "S"), ("rest", "I")]
+
+
+@pytest.mark.parametrize("meter", ["", "*M3/4", "*met(C)"])
+@pytest.mark.parametrize(
+    ("music", "bars"),
+    [("rr4 = 4c", 5), ("4c = rr2 = rr3 = 4c", 7), ("1r = 1r = 2r = 2r = rr2 = 1r = 4c", 8)],
+)
+def test_no_bar_of_rest_is_lost_or_left_unmarked(meter, music, bars):
+    blocks = view(f"{meter} {music}".strip(), "?")
+    mei = ElementTree.fromstring(files(blocks, "Reference")["mei"].make())
+    folded = sum(int(rest.get("num")) - 1 for rest in mei.iter(f"{MEI}multiRest"))
+    assert len(list(mei.iter(f"{MEI}measure"))) + folded == bars
+    assert len(marks(blocks[Image, "Reference"])) == len(f"{meter} {music}".split())
 
 
 def test_mensural_notes_are_engraved_and_marked():
@@ -92,6 +106,7 @@ def test_a_very_long_output_is_cut_and_says_so():
     blocks = view(STAFF, "4c " * 2000)
     assert "first 500" in blocks[Image, "Output"].note
     assert files(blocks, "Output")["krn"].make().count(b"4c") == 500
+    assert "'rr999'" in view(STAFF, "rr999 = " * 200)[Image, "Output"].note
 
 
 @pytest.mark.parametrize("output", ["", "la la la"])
@@ -112,3 +127,13 @@ def test_an_engraver_that_dies_or_hangs_is_only_an_error(failure, monkeypatch):
     monkeypatch.setattr(view_engraving, "_engrave", view_engraving._engrave.__wrapped__)
     with pytest.raises(HarnessError, match="could not engrave"):
         view(STAFF, STAFF)[Image, "Output"].file.make()
+
+
+def test_the_terminal_passes_over_pictures_and_files(cli, staves, write, monkeypatch):
+    monkeypatch.delattr(view_engraving, "_engrave")
+    write("out.jsonl", [{"id": id_, "prediction": "4c"} for id_ in staves])
+    command = "errors", "--task", "omr-encoding", "--dataset", "corpus.jsonl", "out.jsonl"
+    assert "*clefG2" in cli(*command, "--item", "s01").out
+    assert all(
+        {"lines", "rows"} & set(block) for block in cli(*command, "--item", "s01", "--json").json
+    )
