@@ -75,6 +75,9 @@ def _load(
         (e.item.id, e.group, e.subset, e.fold, task.content(e)) for e in examples
     )
     variant = "".join(f"+{slug(f'{key}={value}')}" for key, value in options.items() if source)
+    if source and not variant and source.digest not in (None, digest):
+        variant = f"+{digest[:8]}"
+        log.warning("This copy of %s has other content than expected: it ranks apart.", source.name)
     source = source or next((s for s in task.datasets if s.digest == digest), None)
     # The digest keeps apart two users' `test.jsonl`, and a file that is named like a built-in.
     stem = slug(path.resolve().name.partition(".")[0]).replace("+", "-")[:40] or "dataset"

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from .errors import InputError
 from .files.tables import json_lines
 from .messages import log
+from .ranking.origin import record_run
 from .result import Result
 from .scoring import Scored
 from .store import COUNTS, RESULTS, SUBMISSION, Entry, Store, prediction_names
@@ -75,6 +76,10 @@ def publish(
             stored := refuse_clash(entry, submission, scored.result.signature, {**record, **code})
         ):
             log.info("The store already holds this entry. Nothing was changed.")
-            return stored
+            return scored.result.model_copy(
+                update={"entry": entry.path, "provenance": stored.provenance}
+            )
         store.write(entry, {**code, **logs, **outputs, SUBMISSION: submission.to_toml()})
+        if scored.result.provenance:
+            record_run(entry)
     return scored.result.model_copy(update={"entry": entry.path})

@@ -39,6 +39,13 @@ class Row(NamedTuple):
             raise InputError(f'{self.where}: "{column}" must be text or a number.')
         return normal_label(value) or None
 
+    def group(self, column: str) -> str | None:
+        """A label that rows share. Data frames write page 7 as `7.0`, and none as NaN."""
+        label = self.label(column)
+        if label is None or label.lower() == "nan":
+            return None
+        return label[:-2] if label.endswith(".0") and label[:-2].isdigit() else label
+
     @property
     def id(self) -> str:
         if (label := self.label("id")) is None:

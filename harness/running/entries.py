@@ -7,6 +7,7 @@ from ..catalog import DatasetLike
 from ..errors import InputError
 from ..messages import log
 from ..publishing import output_files, prediction_files
+from ..ranking.origin import record_run, was_run_here
 from ..registry import get_task
 from ..result import Result
 from ..store import DEFAULT_STORE, SUBMISSION, Entry, Store, StoreLike, is_output_file
@@ -44,7 +45,7 @@ def run_entry(
     scored = score_outcome(task, loaded, outcome, options)
     if (
         stored is not None
-        and stored.provenance is not None
+        and was_run_here(found)
         and not fresh
         and (stored.signature, stored.options) == (scored.result.signature, options)
         and (stored.runs, stored.failed) == (scored.result.runs, scored.result.failed)
@@ -56,18 +57,18 @@ def run_entry(
     result.dataset.name = found.dataset  # the same content may lie under another file name
     with store.locked():
         store.write(found, failure_log(outcome) | output_files(scored), keep_own=True)
+        record_run(found)
     return result.model_copy(update={"entry": found.path})
 
 
 def pending_entries(store: Store, task: str | None) -> list[Entry]:
-    """Those that name a system which the harness has not run."""
+    """Those that name a system which this host has not run, whatever their files claim."""
     pending = []
     for entry in store.entries():
         try:
-            if task in (None, entry.task) and entry.submission().system is not None:
-                result = entry.result()
-                if result is None or result.provenance is None:
-                    pending.append(entry)
+            system = entry.submission().system if task in (None, entry.task) else None
+            if system and system.in_memory is None and not was_run_here(entry):
+                pending.append(entry)
         except InputError as error:
             log.warning("Passing over %s: %s", entry, error)
     return pending

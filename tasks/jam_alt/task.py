@@ -32,6 +32,7 @@ from .transcripts import (
 )
 from .view import error_tables, size_table, song_view
 
+_DEMO_DIGEST = "e521538799905a3ef509d3176fb104387acc62b480b063eb0a6a42a142b75175"
 _DEMO = About(
     "Eight traditional songs without audio, for trying the scorer offline (built in)",
     licence="Public domain",
@@ -50,7 +51,7 @@ class JamAlt(Task[Song, str, str]):
     datasets = (
         Source("jam-alt", official.JAM_ALT, official.fetch_jam_alt, official.JAM_ALT_DIGEST),
         Source("swd", official.SWD, lambda: official.SWD_ARCHIVE.fetch(), official.SWD_DIGEST),
-        Source("demo", _DEMO, lambda: Path(__file__).parent / "data" / "demo"),
+        Source("demo", _DEMO, lambda: Path(__file__).parent / "data" / "demo", _DEMO_DIGEST),
     )
     systems = SYSTEMS
     options = (

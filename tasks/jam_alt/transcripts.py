@@ -1,5 +1,6 @@
 """The files that transcribers write, as text with one line for each segment."""
 
+import csv
 import html
 import re
 from collections.abc import Callable, Iterable
@@ -56,7 +57,7 @@ def read_transcript(file: FileEntry) -> str:
         elif text.strip() and file.suffix != ".txt":
             text = _one_line_each(_SEGMENT_READERS[file.suffix](text))
         check_size(text)
-    except ValueError as error:
+    except (ValueError, csv.Error) as error:
         raise InputError(f"{file.origin}: {str(error).rstrip('.')}.") from None
     return text
 
@@ -81,8 +82,10 @@ def _one_line_each(segments: Iterable[str]) -> str:
 
 
 def _tsv_segments(text: str) -> list[str]:
-    """Whisper quotes nothing, so a CSV reader would misread a line that opens with a quote."""
-    rows = [line.split("\t") for line in text.split("\n") if line.strip()]
+    """Whisper quotes nothing, so a quote is text, unless another tool has quoted the header."""
+    quoting = csv.QUOTE_MINIMAL if '"text"' in text.partition("\n")[0] else csv.QUOTE_NONE
+    lines = filter(str.strip, text.split("\n"))
+    rows = list(csv.reader(lines, delimiter="\t", quoting=quoting))
     for number, header in enumerate(rows):
         if "text" in (names := [name.strip().lower() for name in header]):
             column = names.index("text")

@@ -39,6 +39,7 @@ _TUNES = About(
     citation=tunes_credit.CITATION,
     may_be_shown=True,
 )
+_TUNES_DIGEST = "838244cf523c49b4d3795a8e9d4d5d8bddf1d5d64b6a4a62864b87c8cbc92375"
 _NOT_OUTPUT = (".log", ".md", ".err", ".ini", ".sh", ".py", ".pt", ".bin", ".idx", ".yaml", ".toml")
 
 
@@ -51,7 +52,12 @@ class OmrEncoding(Task[Staff, str, str]):
     counts = COUNTS
     metrics = METRICS
     datasets = (
-        Source("tunes", _TUNES, lambda: Path(__file__).parent / "data" / "tunes.jsonl.xz"),
+        Source(
+            "tunes",
+            _TUNES,
+            lambda: Path(__file__).parent / "data" / "tunes.jsonl.xz",
+            _TUNES_DIGEST,
+        ),
         Source("primus", PRIMUS, lambda: fetch_primus(_VERSION)),
     )
     systems = (

@@ -84,3 +84,9 @@ def test_every_task_keeps_the_contract(cli, name):
         assert source.about.licence
         assert source.about.citation
         assert source.name in listed
+
+
+@pytest.mark.parametrize(("task", "name"), [("omr-encoding", "tunes"), ("jam-alt", "demo")])
+def test_built_in_datasets_have_their_registered_digests(task, name):
+    (source,) = (source for source in get_task(task).datasets if source.name == name)
+    assert harness.load_dataset(task, name).digest == source.digest

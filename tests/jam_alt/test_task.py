@@ -70,6 +70,12 @@ def test_json_wins_and_other_formats_must_agree(write, song):
     assert_perfect(harness.score("jam-alt", "out", "songs.jsonl"))
 
 
+def test_a_tsv_with_every_cell_quoted(write):
+    write("songs.jsonl", [{"id": "a", "text": 'Say "la"', "language": "en"}])
+    write("a.tsv", '"start"\t"end"\t"text"\n"0"\t"9"\t"Say ""la"""\n')
+    assert harness.score("jam-alt", "a.tsv", "songs.jsonl").metrics["f_punctuation"] == 100
+
+
 def test_an_lrc_line_with_two_times_is_sung_twice(write):
     write("songs.jsonl", [{"id": "a", "text": "La\nDi\nLa", "language": "en"}])
     write("a.lrc", "[00:01.00][01:00.00]La\n[00:30]Di")

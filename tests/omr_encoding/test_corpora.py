@@ -92,6 +92,12 @@ def test_own_folds_and_subsets(write):
         load(write("own.jsonl", [*rows, {"id": "x", "agnostic": "x", "kern": "4c"}]))
 
 
+def test_pages_as_a_data_frame_writes_them(write):
+    header = "id,agnostic,kern,page\n"
+    plain = load(write("a.csv", f"{header}a,x,4c,7\nb,x,4c,\n"))
+    assert load(write("b.csv", f"{header}a,x,4c,7.0\nb,x,4c,NaN\n")).digest == plain.digest
+
+
 def test_a_small_corpus_asks_for_folds_only_to_learn(write):
     class Learner:
         def fit(self, train, validation):

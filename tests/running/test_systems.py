@@ -198,6 +198,10 @@ def test_pending_entries_run_only_after_a_yes(cli, write, staves, monkeypatch):
     assert "No entry is waiting" in cli("run", "--pending").err
     assert cli("verify").out.startswith("verified")
 
+    monkeypatch.setenv("HARNESS_CACHE", "another-host")
+    assert "One note" in cli("run", "--pending", "--yes", "--dataset", "corpus.jsonl").out
+    assert "No entry is waiting" in cli("run", "--pending").err
+
 
 @pytest.mark.parametrize(
     "system",

@@ -35,7 +35,7 @@ def build_corpus(rows: Sequence[Row], about: About, fold_count: int | None) -> C
     groups = [_group(staff) for staff in staves]
     folds = _own_folds(rows, fold_count) or _dealt_folds(groups, staves, fold_count)
     examples = [
-        Example(staff, target, group, row.label("subset"), fold)
+        Example(staff, target, group, row.group("subset"), fold)
         for row, staff, target, group, fold in zip(
             rows, staves, targets, groups, folds, strict=True
         )
@@ -52,16 +52,16 @@ def _side(row: Row, column: str) -> str:
 
 
 def _staff(row: Row, notation: Notation) -> Staff:
-    index = row.label("index")
-    if index is not None and not re.fullmatch(r"[0-9]{1,9}(\.0)?", index):
+    index = row.group("index")
+    if index is not None and not re.fullmatch(r"[0-9]{1,9}", index):
         raise InputError(f'{row.where}: "index" must be a whole number, not {index!r}.')
     return Staff(
         id=row.id,
         agnostic=agnostic_text(_side(row, "agnostic")),
         notation=notation,
-        page=row.label("page"),
-        piece=row.label("piece"),
-        index=None if index is None else int(float(index)),
+        page=row.group("page"),
+        piece=row.group("piece"),
+        index=None if index is None else int(index),
     )
 
 
@@ -105,7 +105,7 @@ def _group(staff: Staff) -> str:
 
 
 def _own_folds(rows: Sequence[Row], fold_count: int | None) -> Sequence[str | None]:
-    folds = [row.label("fold") for row in rows]
+    folds = [row.group("fold") for row in rows]
     if not any(folds):
         return []
     if None in folds:
