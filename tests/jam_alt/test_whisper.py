@@ -26,6 +26,7 @@ from whisper.decoding import DecodingOptions, DecodingTask, GreedyDecoder
 
 from harness.tasks.jam_alt.systems.checkpoints import load_whisper, locate
 from harness.tasks.jam_alt.systems.engine import history, kernels
+from harness.tasks.jam_alt.systems.engine.batching import usual_streams
 from harness.tasks.jam_alt.systems.engine.decoder import Decoder
 from harness.tasks.jam_alt.systems.engine.network import Network, Window
 from harness.tasks.jam_alt.systems.engine.rules import Rules
@@ -274,6 +275,12 @@ def test_streams_bound_the_windows_in_memory(checkpoint):
     ]
     assert len(alive) == 6
     assert 0 < max(alive) <= 2
+
+
+def test_a_large_model_has_fewer_streams():
+    large = whisper.ModelDimensions(80, 1500, 1280, 20, 32, 51865, 448, 1280, 20, 32)
+    # 2,844 positions of 327,680 bytes each go 9 times into 8 GiB.
+    assert (usual_streams(large, torch.float32), usual_streams(large, torch.float16)) == (9, 18)
 
 
 def test_bad_songs_fail_alone_and_results_resume_until_the_weights_change(model, cli):

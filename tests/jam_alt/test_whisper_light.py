@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from harness.tasks.jam_alt.systems.activity import is_pause, sung_regions
-from harness.tasks.jam_alt.systems.catalog import SYSTEMS, forecast
+from harness.tasks.jam_alt.systems.catalog import SYSTEMS
 from harness.tasks.jam_alt.systems.sizes import hub_id
 
 WHISPER, REGIONS = SYSTEMS
@@ -52,12 +52,13 @@ def test_official_names_on_the_hub(model, repository):
     assert hub_id(model) == repository
 
 
-def test_the_forecast_grows_with_the_model_and_with_the_stock_engine():
-    def seconds(model, engine="fast"):
-        return forecast({"model": model, "engine": engine}, 1000)
+def test_the_forecast_grows_with_the_model_the_stock_engine_and_separation():
+    def seconds(model, engine="fast", system=WHISPER):
+        return system.forecast({"model": model, "engine": engine, "separate": False}, 1000)
 
     assert seconds("tiny") < seconds("openai/whisper-base") < seconds("turbo") < seconds("large")
     assert seconds("my/own") == seconds("large-v2") < seconds("large-v2", "stock")
+    assert seconds("tiny") < seconds("tiny", system=REGIONS)
 
 
 def test_the_task_and_the_separator_import_no_torch():

@@ -12,11 +12,10 @@ from .sizes import SIZES, official_name
 _PAPER_MODEL = "large-v2"
 _NEEDS = ("whisper", "torch", "cachetools", "greenlet", "huggingface_hub", "safetensors")
 
-# Seconds on two cores for each second of audio, fitted to whisper-base and whisper-small.
-_SECONDS_PER_ENCODER_WEIGHT = 4e-10
-_SECONDS_PER_DECODER_WEIGHT = 4e-10
-_SEPARATION_SECONDS = 0.5
-_STOCK_SLOWDOWN = 12
+# Seconds on two cores for each second of audio, as measured over five runs.
+_SECONDS_PER_WEIGHT = 3.5e-10
+_SEPARATION_SECONDS = 0.1
+_STOCK_SLOWDOWN = 15
 _VOCABULARY = 51_865
 
 
@@ -43,16 +42,17 @@ def _mark(name: str, value: object) -> str:
 def forecast(settings: Options, audio_seconds: float) -> float:
     """Roughly: fallbacks, which vary from song to song, decide most of the time.
 
-    A model of unknown size counts as the paper's. Separation is left out, since it may be cached.
+    A model of unknown size counts as the paper's, and no vocals count as cached.
     """
     width, encoder_layers, decoder_layers = SIZES[official_name(settings["model"]) or _PAPER_MODEL]
     encoder = 12 * encoder_layers * width**2
     decoder = 14 * decoder_layers * width**2 + _VOCABULARY * width
-    seconds = encoder * _SECONDS_PER_ENCODER_WEIGHT + decoder * _SECONDS_PER_DECODER_WEIGHT
     slowdown = _STOCK_SLOWDOWN if settings["engine"] == "stock" else 1
+    seconds = (encoder + decoder) * _SECONDS_PER_WEIGHT * slowdown
+    seconds += _SEPARATION_SECONDS * bool(settings["separate"])
     # Memory bandwidth grows more slowly than the number of cores.
     speedup: float = ((cpu_count(logical=False) or 2) / 2) ** 0.5
-    return audio_seconds * seconds * slowdown / speedup
+    return audio_seconds * seconds / speedup
 
 
 SYSTEMS = (
@@ -76,6 +76,6 @@ SYSTEMS = (
         runs=5,
         options={"tidy": True},
         entry_name=partial(entry_name, "regions"),
-        forecast=forecast,
+        forecast=lambda settings, seconds: forecast({**settings, "separate": True}, seconds),
     ),
 )

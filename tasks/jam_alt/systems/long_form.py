@@ -47,7 +47,7 @@ class LongForm:
     language: Literal["given", "detected"] = "given"
     separate: bool = False
     separator: Path | None = None
-    beam_size: PositiveInt = 5
+    beam_size: Annotated[int, Field(ge=1, le=50)] = 5  # a window has 51 possible first tokens
     best_of: PositiveInt = 5
     patience: Annotated[FiniteFloat, Field(gt=0)] = 1.0
     length_penalty: Annotated[float, Field(ge=0, le=1)] | None = None
@@ -60,7 +60,7 @@ class LongForm:
     suppress_tokens: Annotated[str, Field(pattern=r"^((-1|[0-9]+)(,[0-9]+)*)?$")] = "-1"
     engine: Literal["fast", "stock"] = "fast"
     precision: Literal["auto", "float16", "float32"] = "auto"
-    streams: PositiveInt = 20
+    streams: PositiveInt | None = None
     device: str = "cpu"
 
     def __post_init__(self) -> None:

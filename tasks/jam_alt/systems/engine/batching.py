@@ -9,16 +9,29 @@ import torch
 from greenlet import greenlet
 from torch import Tensor
 from whisper.decoding import DecodingOptions, DecodingResult
-from whisper.model import Whisper
+from whisper.model import ModelDimensions, Whisper
 
 from ..transcription import Transcription, attempt
 from .decoder import Decoder
 from .decoding import Decoding
 
+_MOST_STREAMS = 20
+_STREAMS_MEMORY = 8 << 30
+
+
+def usual_streams(dims: ModelDimensions, dtype: torch.dtype) -> int:
+    """By the model's size and not by free memory, since the batches can decide a near tie."""
+    # A window, a full prompt, and five samples of the greatest length.
+    positions = dims.n_audio_ctx + 6 * dims.n_text_ctx // 2
+    size: int = positions * 2 * dims.n_text_layer * dims.n_text_state * dtype.itemsize
+    return max(1, min(_MOST_STREAMS, _STREAMS_MEMORY // size))
+
 
 class FastEngine:
-    def __init__(self, model: Whisper, dtype: torch.dtype, batch_size: int) -> None:
-        self._decoder, self._batch_size = Decoder(model, dtype), batch_size
+    def __init__(self, model: Whisper, dtype: torch.dtype, streams: int | None) -> None:
+        """At most `streams` transcriptions are under way at a time."""
+        self._decoder = Decoder(model, dtype)
+        self._streams = streams or usual_streams(model.dims, dtype)
 
     def transcribe(self, transcriptions: Iterable[Transcription]) -> Iterator[Transcription]:
         """Yield each as it ends. The next one is taken only when there is room for it."""
@@ -26,7 +39,7 @@ class FastEngine:
         active: list[_Stream] = []
         try:
             while True:
-                room = self._batch_size - len(active)
+                room = self._streams - len(active)
                 active += [_Stream(each, self._decoder) for each in islice(waiting, room)]
                 if not active:
                     return
