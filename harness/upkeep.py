@@ -73,7 +73,10 @@ class DatasetFinder:
             elif _is_dataset_of(entry, result, found):
                 return found
             else:
-                problem = problem or f" {place} has other content."
+                problem = (
+                    problem
+                    or f" {place} is {found.name}, whose entries go in a folder of that name."
+                )
         raise InputError(
             f"The dataset {entry.dataset} was not found.{problem} Give its path with --dataset."
         )
@@ -94,10 +97,14 @@ def _is_dataset_of(entry: Entry, result: Result | None, dataset: Dataset[Any, An
     if result is not None and result.task_version == get_task(entry.task).version:
         return False
     if result is None:
-        return entry.dataset == dataset.name
+        return entry.dataset in (dataset.name, _without_digest(dataset.name))
     # A newer task may read the same files into another digest, so the name has to do.
-    names = {re.sub(r"-[0-9a-f]{8}\b", "", name) for name in (entry.dataset, dataset.name)}
+    names = set(map(_without_digest, (entry.dataset, dataset.name)))
     return len(names) == 1 and len(dataset) == result.dataset.items
+
+
+def _without_digest(name: str) -> str:
+    return re.sub(r"-[0-9a-f]{8}$", "", name)
 
 
 def derive(entry: Entry, stored: Result, finder: DatasetFinder) -> Scored:

@@ -165,6 +165,8 @@ def _tar_entries(path: Path, wanted: Callable[[str], bool]) -> list[FileEntry]:
 def _reading(origin: str) -> Iterator[None]:
     try:
         yield
+    except NotImplementedError as error:  # such as Windows's Deflate64
+        raise InputError(f"Cannot read {origin}: {error}. Unpack it and give the folder.") from None
     except _DAMAGE as error:
         reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
         raise InputError(f"Cannot read {origin}: {reason}.") from error

@@ -80,9 +80,11 @@ def read_rows(entry: FileEntry, columns: _Columns, text: str | None = None) -> l
 
 
 def looks_like_table(text: str, columns: Sequence[str]) -> bool:
-    """Whether a file whose extension says nothing holds JSON Lines or a header with `columns`."""
+    """Whether a file whose extension says nothing holds JSON rows, or a header with `columns`."""
     names = tuple((column,) for column in columns)
-    return text.lstrip().startswith('{"') or _find_header(text, names) is not None
+    if _JSON_START.match(text):
+        return f'"{columns[0]}"' in text[:100_000].lower()
+    return _find_header(text, names) is not None
 
 
 def parse_json(text: str, origin: str) -> Any:

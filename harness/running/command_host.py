@@ -12,6 +12,7 @@ from ..registry import get_task
 from .devices import Device
 from .events import Answer, Event, Fact, Failure
 from .jobs import JobLine, Lesson
+from .private_folder import PrivateFolder
 from .process import Process
 from .recipe import Recipe
 
@@ -26,11 +27,15 @@ class CommandHost:
         self._recipe, self._device, self._log = recipe, device, log
         self._task = get_task(recipe.task)
         self._process: Process | None = None
+        self._folder: PrivateFolder | None = None
 
     def close(self, patience: float) -> None:
         process, self._process = self._process, None
         if process:
             process.close(patience)
+        folder, self._folder = self._folder, None
+        if folder:
+            folder.close()
 
     def attempt(self, lesson: Lesson | None, jobs: Sequence[JobLine]) -> Iterator[list[Event]]:
         process, limits = self._start(lesson, jobs), self._recipe.limits
@@ -59,16 +64,19 @@ class CommandHost:
 
     def _start(self, lesson: Lesson | None, jobs: Sequence[JobLine]) -> Process:
         environment = {**self._device.environment(), "PYTHONDONTWRITEBYTECODE": "1"}
+        folder = self._recipe.folder
         if lesson:
+            self._folder = PrivateFolder(folder, self._log.parent)
+            folder = self._folder.path
             environment["HARNESS_SEED"] = str(lesson.seed)
-        self._process = Process(self._recipe.command, self._recipe.folder, environment, self._log)
+        self._process = Process(self._recipe.command, folder, environment, self._log)
         lines = [*(lesson.lines if lesson else ()), *(job.line for job in jobs), b""]
         self._process.send(b"\n".join(lines))
         self._process.close_input()
         return self._process
 
     def _event(self, job: JobLine, reply: dict[str, Any], seconds: float) -> Event:
-        if "prediction" not in reply:
+        if reply.get("error") or "prediction" not in reply:
             return Failure(job.key, str(reply["error"]), False)
         try:
             output = self._task.parse_output(reply["prediction"])

@@ -54,9 +54,15 @@ def run_entry(
         log.info("The system gave the stored predictions again. Nothing was changed.")
         return stored
     result = scored.result
+    if stored is not None and not found.holds(prediction_files(scored)):
+        metric = task.metrics[0]
+        scores = stored.metrics.get(metric.name), result.metrics[metric.name]
+        log.warning(
+            "Other predictions replace the stored ones: %s was %s, is %s.", metric.label, *scores
+        )
     result.dataset.name = found.dataset  # the same content may lie under another file name
     with store.locked():
-        store.write(found, failure_log(outcome) | output_files(scored), keep_own=True)
+        store.write(found, failure_log(outcome, recipe) | output_files(scored), keep_own=True)
         record_run(found)
     return result.model_copy(update={"entry": found.path})
 

@@ -5,7 +5,7 @@ import os
 import platform
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,7 +21,6 @@ from ..submission import SystemSpec
 from ..task import AnyTask, Options
 from .devices import Device, DevicesLike, choose_devices
 from .events import Fact, Host
-from .fingerprints import declared_files, fingerprints, nearby_files, probable_files
 from .hosts import local_host
 from .jobs import Stage, plan
 from .journal import Journal, Kept
@@ -29,6 +28,8 @@ from .python_host import InMemoryHost, Traits, WorkerHost
 from .recipe import Limits, Recipe, builtin_system
 from .scheduler import Scheduler
 from .sharing import shareable_settings
+from .surroundings import Surroundings
+from .system import learns, packed
 
 _DISTRIBUTION = "music-transcription-harness"
 
@@ -62,6 +63,10 @@ class Execution:
     """Entering it imports the system and checks its settings. Leaving it ends its processes."""
 
     def __init__(self, task: AnyTask, recipe: Recipe, resources: Resources, target: object) -> None:
+        # An object in memory has no files by which to know it again, so nothing of it is cached.
+        self._surroundings = Surroundings(recipe) if target is None else None
+        if learns(target):  # a copy would share its class's and module's memory across folds
+            recipe, target = replace(recipe, packed=packed(target)), None
         self._task, self._recipe, self._resources = task, recipe, resources
         self._in_memory = target is not None
         self._logs = cache_path("logs", f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}")
@@ -101,27 +106,26 @@ class Execution:
             if not path.read_bytes()[:64].strip():
                 path.unlink()
         if any(self._logs.glob("*")):
-            log.info("What the system printed is in %s", self._logs)
+            log.info("What the system printed or wrote is in %s", self._logs)
         elif self._logs.exists():
             self._logs.rmdir()
 
     def run(self, dataset: Dataset[Any, Any], spec: SystemSpec) -> Outcome:
-        task, began = self._task, time.time()
+        task = self._task
         splits = task.splits(dataset) if self.traits.learns else None
         examples = task.runnable(dataset.examples)[: spec.limit]
         dataset.fetch_inputs(dataset.examples if splits else examples)
         stages = plan(examples, splits, spec.runs, spec.seed)
-        journal = Journal(self._journal_folder(), fresh=self._resources.fresh)
-        if not self._in_memory:
-            journal.add([Fact({"files": fingerprints(probable_files(self._recipe))})])
+        around = self._surroundings
+        folder = self._journal_folder(around) if around else None
+        journal = Journal(folder, fresh=self._resources.fresh)
+        if around:
+            journal.add([Fact(around.at_start() | {"blind": bool(self._recipe.command)})])
         if spec.builtin and (forecast := builtin_system(task, spec.builtin).forecast):
             self._say_how_long(forecast, examples, stages, journal)
         failures = self._work(stages, journal)
-        if self._recipe.command:
-            # What a command reads cannot be seen. Whatever lay near it and stayed still may be it.
-            with contextlib.suppress(OSError):
-                still = [p for p in nearby_files(self._recipe) if p.stat().st_mtime < began]
-                journal.add([Fact({"files": fingerprints(still)})])
+        if around:
+            journal.add([Fact(around.at_end(journal.sitting.is_blind))])
         return self._outcome(examples, stages, journal, failures, spec)
 
     def _say_how_long(
@@ -144,14 +148,12 @@ class Execution:
                 else f"{minutes / 60:,.0f} hours",
             )
 
-    def _journal_folder(self) -> Path | None:
-        if self._in_memory:
-            return None
+    def _journal_folder(self, surroundings: Surroundings) -> Path:
         recipe = self._recipe
         identity = (
             (version(_DISTRIBUTION), platform.python_version(), recipe.task, self._task.version),
             (recipe.module, recipe.file, recipe.command, recipe.learns, recipe.folder),
-            (self.traits.settings, recipe.seed, fingerprints(declared_files(recipe))),
+            (self.traits.settings, recipe.seed, surroundings.identity()),
         )
         return cache_path("runs", content_digest(identity)[:32])
 

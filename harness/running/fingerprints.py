@@ -2,25 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable
 from pathlib import Path
 
-from ..cache import cache_path, file_digest
-from ..store import SUBMISSION, is_output_file
-from .recipe import Recipe
+from ..cache import file_digest
 
 Fingerprints = dict[str, str | None]
 
-CODE_SUFFIXES = frozenset(
+_CODE_SUFFIXES = frozenset(
     {".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".r", ".jl", ".rb", ".pl", ".lua", ".awk"}
 )
-_WEIGHT_SUFFIXES = frozenset(
-    {".safetensors", ".pt", ".pth", ".ckpt", ".onnx", ".bin", ".h5", ".gguf", ".arpa", ".model"}
-)
-_HASH_UP_TO = 64 << 20
-_NEARBY_DEPTH = 3
-_NEARBY_FILES = 5000
+_HASH_UP_TO = 16 << 20
 
 
 def fingerprint(path: str) -> str:
@@ -48,52 +40,5 @@ def named_paths(words: Iterable[object], folder: Path) -> list[Path]:
     return [Path(path) for path in paths if os.path.exists(path)]  # noqa: PTH110 - never raises
 
 
-def declared_files(recipe: Recipe) -> Iterator[Path]:
-    """The files that a system is known to depend on before it runs."""
-    yield from filter(None, [recipe.file])
-    for path in recipe.depends:
-        yield from [path] if path.is_file() else filter(Path.is_file, path.rglob("*"))
-
-
-def probable_files(recipe: Recipe) -> Iterator[Path]:
-    """Files that a system may read where no audit hook sees it: named ones, code and weights."""
-    for path in named_paths([*recipe.command, *recipe.settings.values()], recipe.folder):
-        yield from [path] if path.is_file() else filter(_is_code_or_weights, _files_under(path))
-    kinds = _WEIGHT_SUFFIXES | CODE_SUFFIXES if recipe.command else _WEIGHT_SUFFIXES
-    yield from (path for path in nearby_files(recipe) if path.suffix.lower() in kinds)
-
-
-def nearby_files(recipe: Recipe) -> Iterator[Path]:
-    """The files around a system's own: beside its scripts, and in a command's working folder."""
-    scripts = [p for p in named_paths(recipe.command, recipe.folder) if is_code(p)]
-    folders = {path.parent for path in filter(None, [recipe.file, *scripts])}
-    for folder in sorted(folders | {recipe.folder} if recipe.command else folders):
-        yield from _files_under(folder)
-
-
 def is_code(path: Path) -> bool:
-    return path.suffix.lower() in CODE_SUFFIXES and path.is_file()
-
-
-def _is_code_or_weights(path: Path) -> bool:
-    return path.suffix.lower() in _WEIGHT_SUFFIXES | CODE_SUFFIXES
-
-
-def _files_under(root: Path) -> Iterator[Path]:
-    def walk() -> Iterator[Path]:
-        for name, subfolders, files in os.walk(root):
-            folder = Path(name)
-            is_foreign = folder == cache_path() or {"pyvenv.cfg", SUBMISSION}.intersection(files)
-            if is_foreign and folder != root:
-                subfolders.clear()
-                continue
-            deep = len(folder.parts) - len(root.parts) >= _NEARBY_DEPTH
-            subfolders[:] = () if deep else sorted(filter(_may_matter, subfolders))
-            yield from (folder / file for file in sorted(files) if _may_matter(file))
-
-    return islice(walk(), _NEARBY_FILES)
-
-
-def _may_matter(name: str) -> bool:
-    is_clutter = name.startswith(".") or name in ("__pycache__", "node_modules", SUBMISSION)
-    return not is_clutter and not is_output_file(name)
+    return path.suffix.lower() in _CODE_SUFFIXES and path.is_file()

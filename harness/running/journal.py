@@ -24,6 +24,9 @@ class Sitting:
     """What one command recorded about the circumstances of its outputs."""
 
     files: Fingerprints = field(default_factory=dict)
+    is_blind: bool = False
+    """Whether the system read files unseen, in another program or process."""
+    if_blind: Fingerprints = field(default_factory=dict)
     own_modules: set[str] = field(default_factory=set)
     versions: dict[str, str] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
@@ -35,6 +38,8 @@ class Sitting:
         for path, print_ in record.get("files", {}).items():
             # The first reading stands, unless the system turns out to write the file itself.
             self.files[path] = self.files.get(path, print_) if print_ else None
+        self.is_blind |= record.get("blind", False)
+        self.if_blind.update(record.get("if_blind", {}))
         self.own_modules.update(record.get("own_modules", ()))
         self.versions.update(record.get("versions", {}))
         self.details.update(record.get("details", {}))
@@ -54,7 +59,7 @@ class Journal:
     def __init__(self, folder: Path | None, *, fresh: bool) -> None:
         """With no folder, nothing outlives this object."""
         self.outputs: dict[str, Kept] = {}
-        self._sitting = Sitting()
+        self.sitting = Sitting()
         self._unwritten: list[bytes] = []
         self._path = folder and folder / f"{time.time_ns()}-{os.getpid()}.jsonl"
         current = cache(fingerprint)
@@ -63,7 +68,8 @@ class Journal:
                 path.unlink(missing_ok=True)
                 continue
             sitting, outputs = _read(path)
-            if all(old in (None, current(file)) for file, old in sitting.files.items()):
+            files = (sitting.if_blind if sitting.is_blind else {}) | sitting.files
+            if all(old is None or old == current(file) for file, old in files.items()):
                 self.outputs = outputs | self.outputs
 
     def add(self, events: Iterable[Answer | Fact]) -> None:
@@ -71,10 +77,10 @@ class Journal:
         for event in events:
             if isinstance(event, Fact):
                 self._refuse_edits(event.record.get("files", {}))
-                self._sitting.learn(event.record)
+                self.sitting.learn(event.record)
                 self._unwritten.append(to_json(event.record))
             else:
-                self.outputs[event.key] = Kept(event.prediction, event.seconds, self._sitting)
+                self.outputs[event.key] = Kept(event.prediction, event.seconds, self.sitting)
                 self._unwritten.append(to_json(event))
                 has_outputs = True
         if self._path and self._unwritten and (has_outputs or self._path.exists()):
@@ -87,7 +93,7 @@ class Journal:
     def _refuse_edits(self, files: Fingerprints) -> None:
         """A worker that starts late must not run other code than the earlier ones."""
         for path, print_ in files.items():
-            first = self._sitting.files.get(path)
+            first = self.sitting.files.get(path)
             if print_ and first and print_ != first and is_code(Path(path)):
                 raise HarnessError(f"{path} was edited during the run. Run the system again.")
 

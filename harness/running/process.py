@@ -39,7 +39,13 @@ class Process:
             self._child = subprocess.Popen(
                 arguments,
                 cwd=folder,
-                env={**os.environ, "PYTHONUNBUFFERED": "1", **environment, guard.MARK: self._mark},
+                env={
+                    **os.environ,
+                    "PYTHONUNBUFFERED": "1",
+                    "PWD": str(folder),
+                    **environment,
+                    guard.MARK: self._mark,
+                },
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,

@@ -16,6 +16,7 @@ from ..errors import HarnessError, InputError
 from .devices import Device
 from .events import Answer, Event, Fact, Failure
 from .jobs import JobLine, Lesson
+from .private_folder import PrivateFolder
 from .process import Process
 from .recipe import Recipe
 from .seeds import derive_seed
@@ -50,6 +51,10 @@ class _PythonHost(ABC):
     @abstractmethod
     def _printed(self) -> str:
         """What the system has printed since the request."""
+
+    def _private_folder(self) -> tuple[Path, Path] | None:
+        """Make one for the fold in hand, and return its root and its working folder."""
+        return None
 
     def close(self, patience: float) -> None:
         self._started, self._ready_for = False, None
@@ -95,6 +100,7 @@ class _PythonHost(ABC):
             "task": recipe.task,
             "module": recipe.module,
             "file": recipe.file,
+            "packed": recipe.packed,
             "settings": recipe.settings,
             "seed": derive_seed(recipe.seed, "start"),
             "device": self._device.name,
@@ -115,7 +121,8 @@ class _PythonHost(ABC):
             yield from self._start()
         limits, began = self._recipe.limits, time.perf_counter()
         seed = lesson.seed if lesson else derive_seed(self._recipe.seed, "set up")
-        reply = yield from self._require("start", to_json({"set_up": seed}), limits.start)
+        request = to_json({"set_up": seed, "private_folder": lesson and self._private_folder()})
+        reply = yield from self._require("start", request, limits.start)
         self.batch_size, self._takes_batches = reply["batch_size"], reply["batches"]
         seconds = self._start_seconds + time.perf_counter() - began
         hardware = self._device.hardware(reply["device"])
@@ -123,8 +130,8 @@ class _PythonHost(ABC):
         yield [Fact({"hardware": hardware, "setup": seconds, **described})]
         if lesson:
             began, request = time.perf_counter(), _request("fit", lesson.lines, lesson.inputs, seed)
-            yield from self._require("learn", request, limits.fit)
-            yield [Fact({"lesson": lesson.key, "training": time.perf_counter() - began})]
+            reply = yield from self._require("learn", request, limits.fit)
+            yield [Fact({"lesson": lesson.key, "training": time.perf_counter() - began, **reply})]
 
     def _require(
         self, doing: str, request: bytes, limit: float
@@ -150,12 +157,20 @@ class WorkerHost(_PythonHost):
         super().__init__(recipe, device)
         self._log = log
         self._process: Process | None = None
+        self._folder: PrivateFolder | None = None
 
     def close(self, patience: float) -> None:
         super().close(patience)
         process, self._process = self._process, None
         if process:
             process.close(patience)
+        folder, self._folder = self._folder, None
+        if folder:
+            folder.close()
+
+    def _private_folder(self) -> tuple[Path, Path]:
+        self._folder = PrivateFolder(self._recipe.folder, self._log.parent)
+        return self._folder.root, self._folder.path
 
     def _printed(self) -> str:
         return self._process.log_since_mark() if self._process else ""
@@ -182,7 +197,7 @@ class WorkerHost(_PythonHost):
 
 
 class InMemoryHost(_PythonHost):
-    """It has no time limits and no protection from crashes: the object cannot be moved."""
+    """For an object that does not learn. It has no time limits and no protection from crashes."""
 
     def __init__(self, recipe: Recipe, device: Device, target: object) -> None:
         super().__init__(recipe, device)

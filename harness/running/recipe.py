@@ -44,6 +44,8 @@ class Recipe:
     limits: Limits
     module: str | None = None
     file: Path | None = None
+    packed: str | None = None
+    """An object from memory, on its way to a worker."""
     command: tuple[str, ...] = ()
     learns: bool = False
     depends: tuple[Path, ...] = ()

@@ -25,7 +25,7 @@ from ..task import AnyTask, BuiltinSystem, Options
 from .devices import DevicesLike
 from .execution import Execution, Outcome, Resources
 from .recipe import Limits, Recipe, builtin_system, make_recipe
-from .sharing import code_files, main_code, shareable_spec, without_local_paths
+from .sharing import code_files, main_code, shareable_log, shareable_spec
 
 _ANY_SYSTEM = BuiltinSystem("", "", "")
 
@@ -96,7 +96,7 @@ def run(
         submission,
         overwrite=overwrite,
         code=code_files(recipe, outcome.own_modules),
-        logs=failure_log(outcome),
+        logs=failure_log(outcome, recipe),
     )
 
 
@@ -110,15 +110,18 @@ def score_outcome(
             name_some(dict.fromkeys(failure.id for failure in failures)),
             failures[0].log,
         )
+    first, *others = outcome.outputs.runs
+    if others and all(run == first for run in others):
+        log.warning("All runs gave the same outputs: the system draws on no seed while predicting.")
     scored = score_with_remarks(task, dataset, outcome.outputs, options)
     return replace(
         scored, result=scored.result.model_copy(update={"provenance": outcome.provenance})
     )
 
 
-def failure_log(outcome: Outcome) -> dict[str, bytes]:
+def failure_log(outcome: Outcome, recipe: Recipe) -> dict[str, bytes]:
     rows = [
-        {"id": failure.id, "run": failure.run, "log": without_local_paths(failure.log)}
+        {"id": failure.id, "run": failure.run, "log": shareable_log(failure.log, recipe)}
         for failure in outcome.failures
     ]
     return {FAILURES: json_lines(rows)} if rows else {}
@@ -159,12 +162,20 @@ def _default_name(
     )
     actual = spec.model_dump() | task.with_defaults(options, "output")
     unusual = {key: actual[key] for key in normal if actual[key] != normal[key]}
+    # Two checkpoints called best.pt are two entries, though neither's folder may be shown.
+    settings = {
+        key: f"{value}-{content_digest([given])[:4]}"
+        if "/" in given and "/" not in str(value)
+        else value
+        for key, value in spec.settings.items()
+        for given in [str(recipe.settings.get(key))]
+    }
     parts = [
         key if value is True else f"no-{key}" if value is False else f"{key}={value}"
-        for key, value in (unusual if usual.entry_name else spec.settings | unusual).items()
+        for key, value in (unusual if usual.entry_name else settings | unusual).items()
     ]
     name = (
-        " +".join([usual.entry_name(spec.settings), *parts])
+        " +".join([usual.entry_name(settings), *parts])
         if usual.entry_name
         else "+".join([base, *parts])
     )

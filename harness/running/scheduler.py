@@ -18,6 +18,7 @@ _LARGEST_ATTEMPT = 4096
 # A system with no answer yet is given up after this many failed items, or this many lost processes.
 _HOPELESS_FAILURES = 1000
 _HOPELESS_PROCESSES = 30
+_HOPELESS_TRAININGS = 6  # each lost process has had to learn the fold again
 
 
 @dataclass(eq=False)
@@ -27,6 +28,8 @@ class _Queue:
     again: deque[list[JobLine]] = field(default_factory=deque)
     owner: Host | None = None
     """A lesson is learnt by one host only."""
+    has_answered: bool = False
+    lost_processes: int = 0
 
 
 class Scheduler:
@@ -38,12 +41,13 @@ class Scheduler:
             _Queue(stage.lesson, deque(job for job in stage.jobs if job.key not in journal.outputs))
             for stage in stages
         ]
+        for queue, stage in zip(self._queues, stages, strict=True):
+            queue.has_answered = len(queue.untried) < len(stage.jobs)
         self.total = sum(len(stage.jobs) for stage in stages)
         self.left = sum(len(queue.untried) for queue in self._queues)
         self._to_do = self.left
         self.failures: dict[str, str] = {}
         self._suspects: set[str] = set()
-        self._lost_processes = 0
         self._hosts = 0
         self._changed = threading.Condition()
         self._error: BaseException | None = None
@@ -160,10 +164,11 @@ class Scheduler:
 
     def _record(self, events: Sequence[Event], waiting: dict[str, JobLine], queue: _Queue) -> None:
         self._journal.add(event for event in events if not isinstance(event, Failure))
-        self._lost_processes += any(isinstance(e, Failure) and e.cost_the_process for e in events)
+        queue.lost_processes += any(isinstance(e, Failure) and e.cost_the_process for e in events)
         for event in events:
             if isinstance(event, Answer):
                 del waiting[event.key]
+                queue.has_answered = True
                 self.left -= 1
             elif isinstance(event, Failure):
                 self._blame(waiting.pop(event.key), event.log, queue)
@@ -177,10 +182,14 @@ class Scheduler:
             return
         self.failures[job.key] = log
         self.left -= 1
-        has_answered = self.total - self.left > len(self.failures)
-        if not has_answered and (
-            len(self.failures) >= _HOPELESS_FAILURES or self._lost_processes >= _HOPELESS_PROCESSES
-        ):
+        if queue.has_answered:
+            return
+        if queue.lesson and queue.lost_processes >= _HOPELESS_TRAININGS:
+            raise HarnessError(f"The system could not learn a fold, or answer any of it:\n{log}")
+        is_hopeless = len(self.failures) >= _HOPELESS_FAILURES and not any(
+            q.has_answered for q in self._queues
+        )
+        if is_hopeless or queue.lost_processes >= _HOPELESS_PROCESSES:
             raise self._hopeless(log)
 
     def _hopeless(self, log: str) -> HarnessError:

@@ -70,7 +70,7 @@ class Server:
             item = self._items.validate_python(example)
             parts[example["split"]].append(Pair(item, example["reference"]))
         self._system.fit(parts["train"], parts["validation"], seed)
-        return {}
+        return {"details": to_jsonable_python(self._system.details, fallback=_named)}
 
     def _predict(self, lines: Sequence[Message]) -> Iterator[Message]:
         jobs = [Job(self._items.validate_python(line), line["run"], line["seed"]) for line in lines]

@@ -4,17 +4,37 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from ..submission import SystemSpec
 from .fingerprints import is_code
 from .recipe import Recipe, split_command
-from .settings import without_secrets
 
 _LOCAL_PATH = re.compile(
-    r'(?<=File ")/[^"\n]+|(?<![\w.:/~-])(?:~|/[^\s/"\':,;]+)(?:/[^\s/"\':,;]+)+'
+    r'(?<=File ")/[^"\n]+|(?:(?<![\w.:/~-])|(?<=file://))(?:~|/[^\s/"\':,;]+)(?:/[^\s/"\':,;]+)+'
 )
+_SECRET_NAME = re.compile(
+    r"(api|access|auth|private|license)[-_]?key|secret|passw|credential"
+    r"|(^-*|api|access|auth|hf|hub|bearer)[-_]?token$",
+    re.IGNORECASE,
+)
+_HIDDEN = "(hidden)"
+
+
+def shareable_log(text: str, recipe: Recipe) -> str:
+    return without_local_paths(_without_secrets(text, recipe))
+
+
+def _without_secrets(text: str, recipe: Recipe) -> str:
+    """Hide the values of settings and command options that are named like secrets."""
+    words = [part for word in recipe.command for part in word.split("=", 1)]
+    options = [(name, value) for name, value in pairwise(words) if not Path(name).suffix]
+    for name, value in (*recipe.settings.items(), *options):
+        if _SECRET_NAME.search(name) and isinstance(value, str) and len(value) > 3:
+            text = text.replace(value, _HIDDEN)
+    return text
 
 
 def without_local_paths(text: str) -> str:
@@ -38,7 +58,9 @@ def shareable_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
             return shareable_settings(value)
         return without_local_paths(str(value)) if isinstance(value, str | Path) else value
 
-    return {name: shareable(value) for name, value in sorted(without_secrets(settings).items())}
+    return {
+        n: shareable(value) for n, value in sorted(settings.items()) if not _SECRET_NAME.search(n)
+    }
 
 
 def shareable_spec(spec: SystemSpec, recipe: Recipe, settings: Mapping[str, Any]) -> SystemSpec:
@@ -76,4 +98,4 @@ def code_files(recipe: Recipe, modules: Iterable[Path] = ()) -> dict[str, bytes]
 def _command_word(word: str, position: int, recipe: Recipe) -> str:
     if recipe.folder / word in main_code(recipe):
         return f"./{Path(word).name}" if position == 0 else Path(word).name
-    return without_local_paths(word)
+    return shareable_log(word, recipe)

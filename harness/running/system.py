@@ -1,7 +1,8 @@
 """A Python system behind one interface, be it a function, a class, a module or an object."""
 
-import copy
+import base64
 import inspect
+import pickle
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -35,12 +36,12 @@ class Pair(NamedTuple):
 
 
 def import_file(path: Path) -> ModuleType:
-    """Import a file as a script would find things: its neighbours can be imported too."""
+    """Import a file so that it can import its neighbours, and from the working folder."""
     name = path.stem if path.stem not in sys.modules else "harness_system"
     loader = SourceFileLoader(name, str(path))
     spec = spec_from_loader(name, loader)
     assert spec is not None
-    sys.path.insert(0, str(path.parent))
+    sys.path[:0] = [str(path.parent), str(Path.cwd())]
     sys.modules[name] = module = module_from_spec(spec)
     loader.exec_module(module)
     return module
@@ -62,6 +63,36 @@ def system_in(module: ModuleType) -> object:
     raise InputError(f"{module.__file__} {remedy}")
 
 
+def learns(target: object) -> bool:
+    return callable(getattr(target, "fit", None))
+
+
+def packed(target: object) -> str:
+    """An object as text. The user's own classes go by value: a worker may not find their module."""
+    import cloudpickle
+
+    home = None if isinstance(target, ModuleType) else inspect.getmodule(target)
+    by_value = home and "site-packages" not in (getattr(home, "__file__", None) or "")
+    try:
+        if by_value:
+            cloudpickle.register_pickle_by_value(home)
+        return base64.b64encode(pickle.dumps((sys.path, cloudpickle.dumps(target)))).decode()
+    except (pickle.PicklingError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(
+            f"A system that learns goes to a fresh process for each fold, and this one cannot be "
+            f"pickled: {error}. Give its class, or its file."
+        ) from None
+    finally:
+        if by_value:
+            cloudpickle.unregister_pickle_by_value(home)
+
+
+def unpacked(text: str) -> object:
+    sys.path[:], pickled = pickle.loads(base64.b64decode(text))
+    target = pickle.loads(pickled)
+    return system_in(target) if isinstance(target, ModuleType) else target
+
+
 def _predicts(target: object) -> bool:
     return any(callable(getattr(target, name, None)) for name in ("predict", "predict_batch"))
 
@@ -71,12 +102,16 @@ class System:
         if not (_predicts(target) or (callable(target) and not inspect.isclass(target))):
             raise InputError("A system is a function of an item, or has a `predict` method.")
         self._target, self._device = target, device
-        self.learns = callable(getattr(target, "fit", None))
+        self.learns = learns(target)
         self._is_class = inspect.isclass(target)
-        self._parameters = (
-            parameters(target) if self._is_class else parameters(_predictor(target), skip=1)
-        )
-        self.settings = check_settings(self._parameters, given)
+        if self._is_class:
+            # One set-up serves all runs, unless the system learns, so it has no run's seed.
+            self._parameters = parameters(target)
+            supplied: tuple[str, ...] = ("device", "seed") if self.learns else ("device",)
+        else:
+            self._parameters = parameters(_predictor(target), skip=1)
+            supplied = ("device", "seed", "run")
+        self.settings = check_settings(self._parameters, given, supplied)
         self.changed_settings = {
             name: value
             for name, value in self.settings.items()
@@ -84,23 +119,23 @@ class System:
         }
 
     def set_up(self, seed: int) -> None:
-        """Make a fresh copy, which has learnt nothing."""
         seed_generators(seed)
         if self._is_class:
             supplied = _taken(self._parameters, device=self._device, seed=seed)
-            self._instance = self._target(**self.settings, **supplied)
-        elif self.learns and not isinstance(self._target, ModuleType):
-            self._instance = copy.deepcopy(self._target)
+            self._instance = self._target(**supplied | self.settings)
         else:
             self._instance = self._target
         self._predict = _predictor(self._instance)
         self._takes = parameters(self._predict, skip=1)
         self._keywords = {} if self._is_class else self.settings
-        self.details = getattr(self._instance, "details", {})
         self.batches = hasattr(self._instance, "predict_batch")
         self.batch_size = (
             getattr(self._instance, "batch_size", DEFAULT_BATCH) if self.batches else 1
         )
+
+    @property
+    def details(self) -> Any:
+        return getattr(self._instance, "details", {})
 
     def fit(self, train: Sequence[Pair], validation: Sequence[Pair], seed: int) -> None:
         seed_generators(seed)

@@ -9,7 +9,7 @@ from typing import Any
 
 from .fingerprints import Fingerprints, fingerprint, named_paths
 
-_WRITING = os.O_WRONLY | os.O_RDWR
+_STARTS_A_PROCESS = frozenset({"subprocess.Popen", "os.system", "os.fork", "os.posix_spawn"})
 
 
 class Watch:
@@ -22,6 +22,10 @@ class Watch:
         self._written: set[str] = set()
         self._news: Fingerprints = {}
         self._busy = False
+        self.is_blind = False
+        """Whether the system has started a process, whose reading cannot be seen."""
+        self.private_root = ""
+        """Of the folder of links in which a fold works."""
         sys.addaudithook(self._audit)
 
     def ignore(self, paths: Iterable[str]) -> None:
@@ -39,28 +43,47 @@ class Watch:
         return news
 
     def _note_module(self, name: str, file: object) -> None:
+        self.is_blind |= name.startswith("multiprocessing.popen_")
         if isinstance(file, str) and "." not in name and file.startswith(self._packages):
             # An installed package is known by its metadata's folder, which holds its version.
             for record in Path(self._packages[0]).glob(f"{name}-*.dist-info/RECORD"):
                 self._note(str(record))
             self._note(file)
         elif isinstance(file, str) and not file.startswith(self._system_folders):
-            self._note(file)
+            self._note(self._real(file))
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and not self._busy and not isinstance(arguments[0], int):
-            path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100 - links stay links
-            if path.startswith(self._system_folders) or path.endswith(".pyc"):
-                return
-            if not arguments[2] & _WRITING:
-                self._note(path)
-            elif path not in self._written:
-                self._written.add(path)
-                self._known.add(path)
-                self._news[path] = None
-        elif event == "subprocess.Popen":
-            for named in named_paths(arguments[1], Path(arguments[2] or Path.cwd())):
-                self._note(str(named))
+            self._opened(arguments[0], arguments[2])
+        elif event == "sqlite3.connect":
+            self._opened(arguments[0], os.O_RDONLY)
+        elif event in _STARTS_A_PROCESS:
+            self.is_blind = True
+            if event == "subprocess.Popen":
+                for named in named_paths(arguments[1], Path(arguments[2] or Path.cwd())):
+                    self._note(self._real(named))
+
+    def _opened(self, name: Any, flags: int) -> None:
+        path = self._real(name)
+        if path.startswith(self._system_folders) or path.endswith(".pyc"):
+            return
+        if not flags & (os.O_WRONLY | os.O_CREAT):  # `r+`, as of a memory map, is reading
+            self._note(path)
+            return
+        if self.private_root and flags & os.O_TRUNC and self._is_link_of_ours(name):
+            Path(os.fsdecode(name)).unlink()  # the fold gets a file of its own
+        elif path not in self._written:
+            self._written.add(path)
+            self._known.add(path)
+            self._news[path] = None
+
+    def _is_link_of_ours(self, name: Any) -> bool:
+        link = Path(os.fsdecode(name)).absolute()
+        return link.is_symlink() and link.parent.resolve().is_relative_to(self.private_root)
+
+    def _real(self, name: Any) -> str:
+        path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100 - the user's links stay links
+        return path.removeprefix(self.private_root)
 
     def _note(self, path: str) -> None:
         if path not in self._known:

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from pydantic_core import from_json, to_json
 
 from .server import Message, Server
-from .system import import_file, system_in
+from .system import import_file, system_in, unpacked
 from .watch import Watch
 
 
@@ -23,6 +23,8 @@ def _private_streams() -> tuple[BinaryIO, BinaryIO]:
 
 
 def _find_target(start: Message) -> object:
+    if start["packed"]:
+        return unpacked(start["packed"])
     file = start["file"]
     return system_in(import_file(Path(file)) if file else import_module(start["module"]))
 
@@ -40,12 +42,22 @@ def main() -> None:
     # Compiled files go by whole seconds, so a quick edit could run as the old code.
     sys.dont_write_bytecode = True
     watch, server = Watch(), Server(_find_target)
+    was_blind = False
     for line in requests:
         request = from_json(line)
         watch.ignore(request.get("inputs", ()))
+        if private := request.get("private_folder"):
+            watch.private_root, os.environ["PWD"] = private
+            os.chdir(private[1])
         for reply in server.handle(request):
-            if files := watch.news():
-                replies.write(to_json({"files": files, "own_modules": _own_modules(files)}) + b"\n")
+            if (files := watch.news()) or watch.is_blind != was_blind:
+                was_blind = watch.is_blind
+                replies.write(
+                    to_json(
+                        {"files": files, "blind": was_blind, "own_modules": _own_modules(files)}
+                    )
+                    + b"\n"
+                )
             replies.write(to_json(reply) + b"\n")
             replies.flush()
 

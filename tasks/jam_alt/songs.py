@@ -53,17 +53,20 @@ def read_songs(path: Path, language: str | None) -> Contents[Song, str]:
     if path.is_file() and path.stem.lower() == "metadata":
         path = path.parent
     with open_entries(path, _READ) as files:
-        recordings = {_song_id(f.name): f for f in files if f.suffix in AUDIO_SUFFIXES}
+        recordings: dict[str, list[FileEntry]] = {}
+        for file in files:
+            if file.suffix in AUDIO_SUFFIXES:
+                recordings.setdefault(_song_id(file.name), []).append(file)
         if official.swd_lyrics(files):
             about, songs = official.SWD, _swd_songs(files)
-            recordings = official.swd_recordings(files)
+            recordings = {id_: [file] for id_, file in official.swd_recordings(files).items()}
         else:
             about, songs = About(), list(_songs(path, files))
     if language and all(song.language for song in songs):
         raise InputError(f"{path} names each song's language, so leave out --language.")
     examples, fetchers = [], {}
     for song in songs:
-        audio = _audio(path, song, recordings.get(song.id))
+        audio = _audio(path, song, recordings.get(song.id, []))
         if audio.fetch:
             fetchers[song.id] = audio.fetch
         item = Song(song.id, _language(song, language), audio.path)
@@ -143,20 +146,32 @@ def _reference(song: _Lyrics) -> str:
     return normal_lyrics(song.text)
 
 
-def _audio(root: Path, song: _Lyrics, recording: FileEntry | None) -> _Audio:
+def _audio(root: Path, song: _Lyrics, recordings: Sequence[FileEntry]) -> _Audio:
     if song.audio and (download := official.jam_alt_audio(root, song.audio)):
         return _Audio(download.path, download.fetch)
     named = (root if root.is_dir() else root.parent) / (song.audio or "")
     if named.is_file():
         return _Audio(named.absolute())
-    if recording is None:
+    if song.audio:  # another file of the song, such as its vocals, is no stand-in
+        recordings = [file for file in recordings if file.path == normal_label(song.audio)]
+    if not recordings:
         return _Audio(None)
+    recording = recordings[0]
+    if len(recordings) > 1:  # no matter to scoring, so it is an error only for a run
+        return _Audio(root.absolute() / recording.path, partial(_refuse_to_choose, recordings))
     if root.is_dir():
         return _Audio(Path(recording.origin).absolute())
     status = root.stat()
     key = content_digest([root.resolve(), status.st_size, status.st_mtime_ns, recording.path])
     target = cache_path("unpacked", key[:16], recording.name)
     return _Audio(target, partial(_unpack, root, recording.path, target))
+
+
+def _refuse_to_choose(recordings: Sequence[FileEntry]) -> None:
+    raise InputError(
+        f"One song has several recordings: {name_some([file.origin for file in recordings])}. Keep "
+        "one, or name it in the audio column of a metadata.csv."
+    )
 
 
 def _unpack(archive: Path, member: str, target: Path) -> None:

@@ -1,5 +1,6 @@
 """The jam-alt task, after Cífka et al. (2024)."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -103,6 +104,11 @@ class JamAlt(Task[Song, str, str]):
 
     def adjust_output(self, output: str, options: Options) -> str:
         return tidy(output) if options["tidy"] else output
+
+    def remarks(self, dataset: Dataset[Song, str], outputs: Sequence[str]) -> list[str]:
+        timed = sum(bool(re.match(r"\s*\[\d+:\d\d", output)) for output in outputs)
+        warning = f"Time stamps count as words, and {timed} of the transcripts begin with one."
+        return [f"{warning} Remove them, or give the JSON, SRT or LRC files."] if timed else []
 
     def runnable(self, examples: Sequence[SongExample]) -> Sequence[SongExample]:
         with_audio = [example for example in examples if example.item.audio]

@@ -83,9 +83,13 @@ def _one_line_each(segments: Iterable[str]) -> str:
 
 def _tsv_segments(text: str) -> list[str]:
     """Whisper quotes nothing, so a quote is text, unless another tool has quoted the header."""
-    quoting = csv.QUOTE_MINIMAL if '"text"' in text.partition("\n")[0] else csv.QUOTE_NONE
+    is_quoted = '"text"' in text.partition("\n")[0]
     lines = filter(str.strip, text.split("\n"))
-    rows = list(csv.reader(lines, delimiter="\t", quoting=quoting))
+    rows = list(
+        csv.reader(
+            lines, delimiter="\t", quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+        )
+    )
     for number, header in enumerate(rows):
         if "text" in (names := [name.strip().lower() for name in header]):
             column = names.index("text")
@@ -106,6 +110,8 @@ def _srt_segments(text: str) -> list[str]:
     bodies = _cue_bodies(text)
     # A cue's number stands at the end of the body before it.
     numberless = [re.sub(r"\n[ \t]*\d+[ \t]*\n\Z", "", body) for body in bodies[:-1]]
+    if bodies and re.search(r"\n\n\d+(\n[\d:, -]*)?\Z", bodies[-1]):
+        raise ValueError("it is cut short in its last cue")
     return numberless + bodies[-1:]
 
 

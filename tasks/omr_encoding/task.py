@@ -104,13 +104,16 @@ class OmrEncoding(Task[Staff, str, str]):
         by_id = any(
             f.suffix in self.output_suffixes and item_id_of(self, f, dataset) for f in texts
         )
-        if by_id or not texts or len(texts) < len(files):
+        tables = (entry_text(file) for file in files if file.suffix in TABLE_SUFFIXES)
+        if by_id or not texts or any(looks_like_table(table, COLUMNS) for table in tables):
             return super().find_predictions(files, dataset)
         if looks_like_table(entry_text(texts[0]), COLUMNS):
             return table_predictions(texts)
         splits = self._export_splits(dataset)
         if exchange.are_aligned(texts, splits):
             return exchange.aligned_predictions(texts, splits)
+        if len(texts) == len(splits):
+            log.warning("If these are the folds' outputs, name them fold-0.txt and so on.")
         return super().find_predictions(files, dataset)
 
     def remarks(self, dataset: Corpus, outputs: Sequence[str]) -> list[str]:

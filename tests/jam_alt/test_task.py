@@ -185,6 +185,16 @@ def test_a_system_runs_on_the_songs_that_have_audio(write):
     assert made.real_time_factor == pytest.approx(made.predicting_seconds / 2, abs=1e-3)
 
 
+def test_two_recordings_of_a_song_are_not_guessed_between(write):
+    for name in ("en/a.txt", "mix/a.wav", "vocals/a.wav"):
+        write(f"songs/{name}", name.partition("/")[0])
+    assert harness.score("jam-alt", {"a": "en"}, "songs").metrics["wer"] == 0
+    with pytest.raises(harness.InputError, match="several recordings"):
+        harness.run("jam-alt", lambda song: "", "songs")
+    write("songs/metadata.csv", "id,language,audio\na,en,mix/a.flac\n")
+    assert load("songs").items[0].audio is None
+
+
 def test_the_download_is_pinned_and_only_a_run_fetches_audio(cli, server, monkeypatch):
     monkeypatch.setenv("HF_ENDPOINT", server.url)
     failed = cli("data", "fetch", "--task", "jam-alt")

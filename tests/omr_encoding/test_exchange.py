@@ -43,6 +43,7 @@ RETURNS = {
     "beside the export": lambda n, fold: {f"out/fold-{n}/test.out": text(fold)},
     "named test.kern": lambda n, fold: {f"out/fold-{n}/test.kern": text(fold)[:-1]},
     "with a log": lambda n, fold: {f"out/fold-{n}/hyp": text(fold), f"out/fold-{n}/a.log": "x"},
+    "with a config": lambda n, fold: {f"out/fold-{n}.txt": text(fold), "out/run.json": '{"a": 1}'},
     "named by fold": lambda n, fold: {f"out/Fold_0{n}.txt": text(fold).replace("\n", "\r\n")},
     "from fairseq": lambda n, fold: {f"out/fold-{n}/generate-test.txt": fairseq_log(fold)},
     "a file a staff": lambda n, fold: {f"out/fold-{n}/{i}.krn": o for i, o in fold.items()},

@@ -117,6 +117,18 @@ def test_a_command_that_cannot_work_stores_nothing(run, command, phrase):
     assert not Path("submissions").exists()
 
 
+def test_a_command_that_cannot_learn_one_fold_stores_nothing(run, write):
+    answer = """sed -n 's/"split":"test"/"prediction":""/p' input"""
+    write(
+        "s.sh",
+        f"""cat > input; grep -q '"s00".*"test"' input && exit 1
+grep -q '"s00"' input || exit 1; {answer}""",
+    )
+    with pytest.raises(harness.HarnessError, match="could not learn a fold"):
+        run(command="sh s.sh", learns=True)
+    assert not Path("submissions").exists()
+
+
 def test_no_process_outlives_a_finished_run(run, calls, is_running):
     run(PARENT.replace("PAUSE", "0"))
     assert [is_running(pid) for pid in calls()[0]] == [False, False]

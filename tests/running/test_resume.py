@@ -72,6 +72,11 @@ def test_changed_training_data_is_learnt_again(run, write, stored):
 
 
 READERS = {
+    "mapped.dat": "T = open('mapped.dat', 'r+').read()\ndef predict(item): return T[5:7]",
+    "child.json": "import os\nT = os.popen('cat chi*').read()\ndef predict(item): return T[5:7]",
+    "helper.py": "import subprocess, sys\nC = 'import helper; print(helper.A, end=str())'\n"
+    "T = subprocess.check_output([sys.executable, '-Bc', C], text=True)\n"
+    "def predict(item): return T",
     "lib/notes.py": "import sys; sys.path.append('lib')\n"
     "def predict(item): import notes; return notes.A",
     "table.dat": "def predict(item): return open('table.dat').read()[5:7]",
@@ -89,6 +94,13 @@ def test_an_edited_dependency_never_gets_old_outputs(run, write, stored, name):
         assert set(stored(run(READERS[name], overwrite=True)).values()) == {note}
 
 
+def test_a_new_checkpoint_never_gets_old_outputs(run, write, stored):
+    source = "import glob\ndef predict(item): return max(glob.glob('ckpt/*.pt'))"
+    for name in ("ckpt/1.pt", "ckpt/2.pt"):
+        write(name, "")
+        assert set(stored(run(source, overwrite=True)).values()) == {name}
+
+
 def test_a_command_is_run_again_when_a_file_near_it_changes(run, write, stored, calls):
     write("s.sh", 'echo >> calls.log; sed "s/}$/,\\"prediction\\":\\"$(cat data/note.dat)\\"}/"')
     for note, starts in (("4c", 1), ("4c", 1), ("4d", 2)):
@@ -100,7 +112,7 @@ def test_a_command_is_run_again_when_a_file_near_it_changes(run, write, stored, 
 def test_a_torn_last_line_in_the_cache_costs_one_item(run, random_system, stored, calls):
     expected = stored(run(), raw=True)
     (journal,) = Path(os.environ["HARNESS_CACHE"]).glob("runs/*/*.jsonl")
-    journal.write_bytes(journal.read_bytes()[:-5])
+    journal.write_bytes(journal.read_bytes().rpartition(b'e",')[0])
     assert stored(run(name="again"), raw=True) == expected
     assert len(calls()) == 41
 

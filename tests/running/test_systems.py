@@ -3,6 +3,7 @@ import random
 import shutil
 import sys
 from pathlib import Path
+from typing import ClassVar
 
 import pytest
 
@@ -81,16 +82,71 @@ def test_a_system_that_memorises_gains_nothing_across_folds(run, write, stored, 
         result = run(command=f"{sys.executable} {write('m.py', MEMORISING_COMMAND)}", learns=True)
     else:
 
-        class Memoriser(dict):
+        class Memoriser:
+            seen: ClassVar = {}
+
             def fit(self, train, validation):
-                self.update((item.id, reference) for item, reference in [*train, *validation])
+                self.seen.update((item.id, reference) for item, reference in [*train, *validation])
 
             def predict(self, item):
-                return self.get(item.id, f"{len(self)}r")
+                return self.seen.get(item.id, f"{len(self.seen)}r")
 
         result = harness.run("omr-encoding", Memoriser(), "corpus.jsonl", name="m")
     assert set(stored(result).values()) == {"36r"}
     assert (result.metrics["ser"], result.provenance.cross_validated) == (100, True)
+
+
+CHECKPOINTER = """
+import json, os, sys
+
+def fit(train, validation):
+    if not os.path.exists("ckpt/model.json"):
+        with open("ckpt/model.json", "w") as file:
+            json.dump({item.id: reference for item, reference in train}, file)
+
+def predict(item):
+    return json.load(open("ckpt/model.json")).get(item.id, open("../note.txt").read())
+
+if __name__ == "__main__":
+    from types import SimpleNamespace
+    rows = [SimpleNamespace(**json.loads(line)) for line in sys.stdin]
+    fit([(row, row.reference) for row in rows if row.split == "train"], [])
+    for row in rows:
+        print(json.dumps({"id": row.id, "prediction": predict(row)}))
+"""
+
+
+@pytest.mark.parametrize("how", [{"system": "s.py"}, {"command": "python3 s.py", "learns": True}])
+def test_a_checkpoint_does_not_reach_another_fold(write, staves, stored, monkeypatch, how):
+    write("note.txt", "1r")
+    write("work/ckpt/.keep", "")
+    write("work/s.py", CHECKPOINTER)
+    monkeypatch.chdir("work")
+    result = harness.run("omr-encoding", dataset="../corpus.jsonl", fold_count=3, **how)
+    assert set(stored(result).values()) == {"1r"}
+    assert not Path("ckpt/model.json").exists()
+
+
+def test_a_fold_that_rewrites_a_file_gets_its_own(run, write):
+    write("best.txt", "mine")
+    source = "def fit(train): open('best.txt', 'w').write('4c')\ndef predict(item): return ''"
+    run(source, fold_count=3)
+    assert Path("best.txt").read_text() == "mine"
+
+
+def test_secrets_stay_out_of_logs_and_commands(run, write, snapshot):
+    source = "def predict(item, accessKey=''): return '' if item.id != 's01' else int(accessKey)"
+    assert run(source, settings={"accessKey": "hush-1"}).failed == 1
+    write("s.sh", 'sed \'s/"split"/"prediction"/\'')
+    run(command="sh s.sh --api-key hush-2 --token=hush-3")
+    assert not any(b"hush" in bytes(path) + content for path, content in snapshot().items())
+
+
+def test_checkpoints_of_one_name_give_two_entries(run, write):
+    source = "def predict(item, model: str, top=None): return f'{top + 1}c'"
+    paths = [write(f"{folder}/best.pt", "").resolve() for folder in "ab"]
+    entries = {run(source, settings={"model": path, "top": "3"}).entry for path in paths}
+    assert len(entries) == 2
 
 
 def test_a_command_that_does_not_learn_is_sent_no_reference(run, write, staves):

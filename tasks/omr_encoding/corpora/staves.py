@@ -1,7 +1,7 @@
 """From a corpus's rows to examples: symbols, notation, groups and folds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from harness.dataset import About, Contents, Example
 from harness.errors import InputError, counted
@@ -18,12 +18,14 @@ MOST_SYMBOLS = 10_000
 
 def staff_text(value: object) -> str:
     """A staff that was given as text or as a list of symbols."""
-    if isinstance(value, list | tuple) and all(isinstance(symbol, str) for symbol in value):
-        return " ".join(value)
-    if not isinstance(value, str):
-        kind = "null" if value is None else type(value).__name__
-        raise ValueError(f'expected text or a list of symbols, not {kind}. Write "" for none')
-    return value
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Iterable) and not isinstance(value, Mapping | Set | bytes):
+        symbols = list(value)
+        if all(isinstance(symbol, str) for symbol in symbols):
+            return " ".join(symbols)
+    kind = "null" if value is None else type(value).__name__
+    raise ValueError(f'expected text or a list of symbols, not {kind}. Write "" for none')
 
 
 def build_corpus(rows: Sequence[Row], about: About, fold_count: int | None) -> Contents[Staff, str]:
