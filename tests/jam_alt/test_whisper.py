@@ -5,6 +5,7 @@ import gc
 import json
 import os
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from random import Random
 from types import SimpleNamespace
@@ -12,7 +13,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from harness import InputError
+from harness import HarnessError, InputError
 from harness.running.system import Job, System
 from harness.tasks.jam_alt.audio import read_audio, write_flac
 from harness.tasks.jam_alt.item import Song
@@ -24,6 +25,7 @@ import whisper
 from safetensors.torch import load_file, save_file
 from whisper.decoding import DecodingOptions, DecodingTask, GreedyDecoder
 
+from harness.tasks.jam_alt.systems import checkpoints
 from harness.tasks.jam_alt.systems.checkpoints import load_whisper, locate
 from harness.tasks.jam_alt.systems.engine import history, kernels
 from harness.tasks.jam_alt.systems.engine.batching import usual_streams
@@ -404,6 +406,13 @@ def test_a_folder_that_is_not_whisper_is_refused(folder):
     save_file(weights, folder / "model.safetensors")
     with pytest.raises(InputError, match="not tied"):
         load_whisper("tuned")
+
+
+def test_a_failed_download_is_one_message(monkeypatch, server):
+    download = partial(checkpoints.snapshot_download, endpoint=server.url, cache_dir="hub")
+    monkeypatch.setattr(checkpoints, "snapshot_download", download)
+    with pytest.raises(HarnessError, match=r"(?s)openai/whisper-large-v2.*model=PATH"):
+        load_whisper("large-v2")
 
 
 def test_a_checkpoint_cannot_run_code():

@@ -21,7 +21,8 @@ WHISPER, REGIONS = SYSTEMS
         ({"separate": True}, "Whisper v2 +demucs +lang"),
         ({"model": "large-v3", "separate": True, "language": "detected"}, "Whisper v3 +demucs"),
         ({"model": "openai/whisper-tiny"}, "Whisper tiny +lang"),
-        ({"model": "runs/tuned.pt", "beam_size": 1}, "Whisper tuned +lang +beam_size=1"),
+        ({"model": "./tuned.pt", "beam_size": 1}, "Whisper tuned +lang +beam_size=1"),
+        ({"model": "someone/large-v2"}, "Whisper someone/large-v2 +lang"),
         (
             {"temperature": [0, 0.5], "condition_on_previous_text": False},
             "Whisper v2 +lang +no-condition_on_previous_text +temperature=0,0.5",

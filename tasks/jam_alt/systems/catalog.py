@@ -1,7 +1,6 @@
 """What the task says of its systems before they are imported."""
 
 from functools import partial
-from pathlib import PurePath
 
 from psutil import cpu_count
 
@@ -23,14 +22,15 @@ def entry_name(recipe: str, changed: Options) -> str:
     """As the paper names its rows, such as `Whisper v2 +demucs +lang`."""
     rest = dict(changed)
     model = rest.pop("model", _PAPER_MODEL)
-    short = official_name(model) or PurePath(model).name.removesuffix(".pt")
+    official = official_name(model)
+    short = official.removeprefix("large-") if official else model.removesuffix(".pt").strip("./")
     marks = [
         *([recipe] if recipe else []),
         *(["demucs"] if rest.pop("separate", False) else []),
         *(["lang"] if rest.pop("language", "given") == "given" else []),
         *(_mark(name, value) for name, value in sorted(rest.items())),
     ]
-    return " +".join([f"Whisper {short.removeprefix('large-')}", *marks])
+    return " +".join([f"Whisper {short}", *marks])
 
 
 def _mark(name: str, value: object) -> str:
