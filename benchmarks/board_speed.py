@@ -69,6 +69,7 @@ def build_store(store: Store, corpus: Path) -> None:
         name, stated = f"system {number}", Disclosures(description=f"family-{number % 2}")
         files = {
             RESULTS: scored.result.model_dump_json().encode(),
+            "predictions.jsonl": b"",
             COUNTS: scored.counts.to_bytes(),
             SUBMISSION: Submission(name=name, disclosures=stated).to_toml(),
         }

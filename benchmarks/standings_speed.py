@@ -39,7 +39,7 @@ def perfect_system() -> Scored:
 
 
 def write_entry(store: Path, perfect: Scored, number: int) -> None:
-    """An entry with random edits. It has no predictions, which the standings never read."""
+    """An entry with random edits. Its predictions, which the standings never read, are empty."""
     values = perfect.counts.values.copy()
     edits = np.random.default_rng(number).poisson(0.2 + number / 200, STAVES)
     values[0, :, TASK.counts.index("edits")] = edits
@@ -49,6 +49,7 @@ def write_entry(store: Path, perfect: Scored, number: int) -> None:
         summary.metrics["ser"] = float(100 * own.mean() / SYMBOLS)
     folder = store / TASK.name / "large" / f"entry-{number}"
     folder.mkdir(parents=True, exist_ok=True)
+    (folder / "predictions.jsonl").touch()
     (folder / SUBMISSION).write_bytes(Submission().to_toml())
     (folder / RESULTS).write_text(result.model_dump_json(indent=1))
     (folder / COUNTS).write_bytes(replace(perfect.counts, values=values).to_bytes())

@@ -25,7 +25,11 @@ def show_comparison(board: Board) -> None:
     if len(rows := scored_rows(board)) < 2:
         raise HarnessError("A comparison needs two scored entries. The Submit page adds one.")
     first = choose_entry(board, drops=("against", "subset"))
-    others = entry_labels([row for row in rows if row is not first])
+    others = entry_labels(
+        sorted(
+            (r for r in rows if r is not first), key=lambda r: r.result.items != first.result.items
+        )
+    )
     second = board.row(url.choice("Against", "against", others, width=200))
     subset, metric = choose_subset(list(first.result.by_subset)), choose_metric(board)
     comparison = comparison_of(first, second, subset)
@@ -102,7 +106,10 @@ def _item_table(board: Board, items: Sequence[ItemDifference], pair: dict[str, s
             "tr",
             cell(url.link(item.id, "errors", board, **pair, item=item.id), kind="words"),
             *(cell(number_text(score), kind="number") for score in (item.first, item.second)),
-            cell(f"{item.effect:+.2g}", kind="number"),
+            cell(
+                signed_text(item.effect) if abs(item.effect) >= 0.001 else f"{item.effect:+.1g}",
+                kind="number",
+            ),
         )
         for item in items
     )

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from harness.errors import HarnessError, shorten
+from harness.errors import HarnessError
 from harness.messages import printable
 from harness.metrics import Metric
-from harness.names import slug
-from harness.ranking.rows import Row
+from harness.ranking.rows import Row, distinct_names
 from harness.ranking.standings import Board
 
 from . import url
@@ -33,9 +32,4 @@ def choose_entry(board: Board, drops: Sequence[str] = ()) -> Row:
 
 
 def entry_labels(rows: Sequence[Row]) -> dict[str, str]:
-    """Two entries may state one name, but not share a folder."""
-    names = {row.key: shorten(row.name) for row in rows}
-    return {
-        key: printable(name if slug(name) == key else f"{name} ({key})")
-        for key, name in names.items()
-    }
+    return {key: printable(name) for key, name in distinct_names(rows).items()}

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
-from harness.errors import shorten
+from harness.errors import counted, shorten
 from harness.metrics import Metric
 from harness.ranking.reported import ReportedRow, ReportedTable
-from harness.ranking.rows import Row
+from harness.ranking.rows import Row, distinct_names
 from harness.ranking.standings import Board, Standing
 from harness.ranking.wording import NOT_STATED, UNDEFINED, number_text, setting_text
 from harness.result import Result, Summary
@@ -40,6 +40,7 @@ def standings_table(
     board: Board, standings: Sequence[Standing], metrics: Sequence[Metric]
 ) -> Markup:
     has_speed = any(row.speed for row in board.rows)
+    names = distinct_names(board.rows)
     heads = [
         head("Rank", kind="number"),
         head("Entry"),
@@ -49,23 +50,28 @@ def standings_table(
         *(head(name.capitalize()) for name in board.setting_names),
         *map(head, ("Origin", "Training data", "Tuned on test")),
     ]
-    rows = (tag("tr", *_standing_cells(board, held, metrics, has_speed)) for held in standings)
+    rows = (
+        tag("tr", *_standing_cells(board, held, metrics, has_speed, names[held.row.key]))
+        for held in standings
+    )
     return table(heads, rows, "standings")
 
 
 def _standing_cells(
-    board: Board, standing: Standing, metrics: Sequence[Metric], has_speed: bool
+    board: Board, standing: Standing, metrics: Sequence[Metric], has_speed: bool, name: str
 ) -> Iterator[Markup]:
     row, stated = standing.row, standing.row.disclosures
     yield cell(standing.rank or UNDEFINED, kind="number rank")
     about = shorten(stated.description or authors_of(row) or "", 70)
-    yield cell(url.link(shorten(row.name), "entry", board, entry=row.key), below=about, kind="name")
+    if row.empty_outputs:
+        about = f"{counted(row.empty_outputs, 'output')} missing or failed. {about}"
+    yield cell(url.link(name, "entry", board, entry=row.key), below=about, kind="name")
     for metric in metrics:
         yield score_cell(standing.summary, metric, is_primary=metric is board.task.metrics[0])
     if has_speed:
         factor = row.speed and row.speed.real_time_factor
         yield cell(speed_text(row), below=factor and f"RTF {factor:.3g}", kind="number")
-    yield from (_stated_cell(row.settings[name]) for name in board.setting_names)
+    yield from (_stated_cell(row.settings[key]) for key in board.setting_names)
     yield cell(row.origin.status, below=row.origin.text, kind="origin")
     yield from map(_stated_cell, (stated.training_data, stated.tuned_on_test))
 
@@ -112,7 +118,7 @@ def reading_aid(task: AnyTask, summary: Summary) -> Markup:
     why = summary.no_interval.get(task.metrics[0].name)
     return remark(
         "Scores are percentages, with a 95% interval beneath. ± is the standard deviation "
-        "between runs. ↓ lower is better, ↑ higher is better.",
+        "between runs, which the interval leaves out. ↓ lower is better, ↑ higher is better.",
         why and f" {task.metrics[0].label} has no interval here: {why}.",
     )
 

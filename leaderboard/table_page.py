@@ -127,13 +127,14 @@ def _choose_metrics(board: Board) -> Sequence[Metric]:
 
 def _show_first_steps(board: Board) -> None:
     where = "--task", board.task.name, "--dataset", board.dataset
+    upload = url.link("Upload outputs", "submit", board), " here, and see their scores at once."
     steps = [
-        (url.link("Upload outputs", "submit", board), " here, and see their scores at once."),
+        *[upload] * (not hosting().is_read_only),
         (
             "Store outputs from a terminal: ",
             _command("submit", *where, "OUTPUTS", "--name", "NAME"),
         ),
-        ("Have the harness run a system: ", _command("run", *where)),
+        ("Have the harness run a system: ", _command("run", *where, "--system", "FILE.py")),
     ]
     if not current_boards().boards:
         tasks = (task for task in map(get_task, task_names()) if task is not board.task)

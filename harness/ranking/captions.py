@@ -46,6 +46,8 @@ def _spreads(table: ResultTable) -> Iterator[str]:
     if any(summary.intervals[table.metrics[0].name] for summary in summaries):
         noun = table.rows[0].result.dataset.group_noun
         yield f"In parentheses: 95% interval, with the {shorten(noun)} as the unit."
+        if any(row.result.runs > 1 for row in table.rows):
+            yield "It leaves out the spread between runs."
     if any(row.result.runs > 1 for row in table.rows):
         yield "Over several runs: the mean ± the standard deviation between runs."
 
@@ -77,5 +79,7 @@ def _conditions(table: ResultTable) -> Iterator[str]:
     ]
     if shared:
         yield f"For all entries, {'; '.join(shared)}."
+    if any(row.empty_outputs for row in table.rows):
+        yield "Empty: outputs that were missing or failed, and were scored as empty."
     if caveat := first.result.dataset.caveat:
         yield shorten(caveat, 300)

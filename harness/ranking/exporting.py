@@ -9,7 +9,7 @@ from ..dataset import Dataset
 from ..errors import InputError, name_some
 from ..messages import log
 from ..registry import get_task
-from ..store import DEFAULT_STORE, Entry, Store, StoreLike
+from ..store import DEFAULT_STORE, SUBMISSION, Entry, Store, StoreLike
 from .formats import FORMATS, Format
 from .standings import Board, Boards, load_boards
 from .tables import result_table
@@ -112,6 +112,8 @@ def _warn_of_those_left_out(board: Board) -> None:
 def _write(path: Path, text: str) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give --out the name of a file.")
+    if (path.resolve().parent / SUBMISSION).exists():
+        raise InputError(f"{path} lies in an entry. Give --out a file outside the store.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())  # not by renaming: the path may be a link or a device

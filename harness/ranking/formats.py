@@ -12,7 +12,7 @@ from ..errors import shorten
 from ..metrics import Metric
 from .captions import BETTER, WORSE, caption, differing_settings, tests_used
 from .escaping import latex_text, markdown_code, markdown_text, spreadsheet_text
-from .rows import Row
+from .rows import Row, distinct_names
 from .significance import ALPHA
 from .standings import Standing
 from .tables import ALL, ResultTable
@@ -98,12 +98,14 @@ def _lines(columns: Sequence[_Column]) -> Iterator[tuple[str, ...]]:
 def _columns(table: ResultTable) -> Iterator[_Column]:
     rows = table.rows
     yield _Column("Rank", [str(standing.rank or UNDEFINED) for standing in table.leading])
-    yield _Column("System", [shorten(row.name) for row in rows], numeric=False)
+    yield _Column("System", list(distinct_names(rows).values()), numeric=False)
     for name in differing_settings(table):
         settings = [shorten(setting_text(row.settings[name])) for row in rows]
         yield _Column(name.capitalize(), settings, numeric=False)
     if any(row.result.runs > 1 for row in rows):
         yield _Column("Runs", [str(row.result.runs) for row in rows])
+    if any(row.empty_outputs for row in rows):
+        yield _Column("Empty", [f"{row.empty_outputs:,}" for row in rows])
     for subset in table.subsets:
         label = "" if table.subsets == [None] else shorten(subset or ALL)
         for metric in table.metrics:
@@ -177,6 +179,8 @@ def _record(table: ResultTable, standing: Standing, subset: str | None) -> dict[
         "subset": subset,
         "items": standing.summary.items,
         "runs": row.result.runs,
+        "missing": row.result.missing,
+        "failed": row.result.failed,
         "origin": row.origin.text,
         "status": row.origin.status,
         "metrics": {metric.name: _figures(table, row, subset, metric) for metric in table.metrics},

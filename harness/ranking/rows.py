@@ -1,13 +1,14 @@
 """One stored entry, read and checked, with all that a table says about it."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import InputError, name_some
+from ..errors import InputError, name_some, shorten
 from ..registry import get_task
 from ..result import Result, Summary
-from ..store import COUNTS, RESULTS, SUBMISSION, Entry
+from ..store import COUNTS, RESULTS, SUBMISSION, Entry, prediction_names
 from ..submission import Disclosures, Submission
 from ..task import AnyTask
 from .evidence import Evidence, cached_evidence, evidence_stamp
@@ -49,6 +50,11 @@ class Row:
         return self.submission.name or self.key
 
     @property
+    def empty_outputs(self) -> int:
+        """How many were missing or failed, and were scored as empty."""
+        return self.result.missing + self.result.failed
+
+    @property
     def disclosures(self) -> Disclosures:
         return self.submission.disclosures
 
@@ -82,6 +88,13 @@ class Waiting:
         return self.submission.name or self.entry.path.name
 
 
+def distinct_names(rows: Sequence[Row]) -> dict[str, str]:
+    """Short names by key. Two entries may state one name, but not share a folder."""
+    names = {row.key: shorten(row.name) for row in rows}
+    uses = Counter(names.values())
+    return {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in names.items()}
+
+
 def unequal_settings(task: AnyTask) -> list[str]:
     """The task's output options, then the system settings that it names."""
     return [*task.with_defaults({}, "output"), *task.unequal_settings]
@@ -97,6 +110,8 @@ def read_entry(entry: Entry) -> Row | Waiting:
             raise InputError(f"{entry} has neither results nor a [system] to run.")
         return Waiting(entry, submission)
     _check_identity(entry, result)
+    if not (entry.path / prediction_names(min(result.runs, 2))[0]).is_file():
+        raise InputError(f"{entry} has no predictions, so its scores cannot be verified.")
     evidence = None
     if result.task_version == task.version:
         _check_metrics(entry, task, result)

@@ -21,6 +21,9 @@ ALPHA = 0.05
 _SAME_SCORE = 1e-9  # sums differ in their last bits
 _CANCELLED = 1e-12  # a smaller share of two sums of squares is their rounding error
 _GROUPS_AT_ONCE = 2048  # keeps the products in the processor's cache
+# However few the runs, their sd is taken to be under 3 times what they show, or a quarter of the
+# score if that is more. Otherwise two runs that differ could not be told from anything.
+_MOST_SD_OF_SEEN, _MOST_SD_OF_SCORE = 3, 0.25
 _THREADS = ThreadpoolController()
 
 
@@ -58,8 +61,8 @@ class _Pairs:
     """Matrices of the row's entry against the column's."""
 
     difference: Floats
-    error: Floats
-    freedom: Floats
+    scales: Sequence[tuple[Floats, Floats]]
+    """Standard errors with their degrees of freedom. The more decisive of them counts."""
     p: Floats
     groups: int
 
@@ -69,10 +72,12 @@ def paired_difference(first: Sample, second: Sample) -> Difference | None:
     if np.isnan(first.estimate - second.estimate):
         return None
     pairs = _all_pairs([first, second])
-    value, error = float(pairs.difference[0, 1]), float(pairs.error[0, 1])
-    interval = None
-    if pairs.groups >= FEWEST_GROUPS and error > 0:
-        reach = error * float(stdtrit(pairs.freedom[0, 1], 1 - ALPHA / 2))
+    value, interval = float(pairs.difference[0, 1]), None
+    if pairs.groups >= FEWEST_GROUPS and pairs.scales[0][0][0, 1] > _SAME_SCORE:
+        reach = min(
+            float(error[0, 1] * stdtrit(freedom[0, 1], 1 - ALPHA / 2))
+            for error, freedom in pairs.scales
+        )
         interval = value - reach, value + reach
     return Difference(value, interval, float(pairs.p[0, 1]), pairs.groups)
 
@@ -123,14 +128,19 @@ def _all_pairs(samples: Sequence[Sample]) -> _Pairs:
         over_runs, run_freedom = _run_variance(samples, over_groups)
         variance = over_groups + over_runs
         freedom = _freedom(over_groups, groups, over_runs, run_freedom)
-        p = 2 * stdtr(freedom, -np.abs(difference) / np.sqrt(variance))
+        at_most = over_groups + _run_variance_ceiling(samples, over_runs)
+        scales = [
+            (np.sqrt(variance), freedom),
+            (np.sqrt(at_most), np.full_like(freedom, groups - 1)),
+        ]
+        p = np.minimum(*(2 * stdtr(df, -np.abs(difference) / error) for error, df in scales))
     # Where all groups differ alike, only flipping all of them or none is as extreme.
     p = np.where(variance == 0, 2.0 ** (1 - groups), p)
     if groups < FEWEST_GROUPS:
         flips = np.array([[_sign_flip_p(a, b, tested) for b in samples] for a in samples])
         p = np.where(over_runs > 0, np.maximum(flips, p), flips)
     untestable = np.isnan(p) | np.isnan(variance) | (difference == 0)
-    return _Pairs(difference, np.sqrt(variance), freedom, np.where(untestable, 1.0, p), groups)
+    return _Pairs(difference, scales, np.where(untestable, 1.0, p), groups)
 
 
 def _group_variance(samples: Sequence[Sample]) -> Floats:
@@ -172,6 +182,11 @@ def _run_variance(samples: Sequence[Sample], over_groups: Floats) -> tuple[Float
     # Noise within groups is in the residuals already, and must not count twice.
     added = np.maximum(total - np.minimum(of_noise, over_groups), 0)
     return added, np.where(by_welch, welch_freedom, pooled_freedom)
+
+
+def _run_variance_ceiling(samples: Sequence[Sample], over_runs: Floats) -> Floats:
+    by_score = [(_MOST_SD_OF_SCORE * sample.estimate) ** 2 / sample.runs for sample in samples]
+    return np.maximum(_MOST_SD_OF_SEEN**2 * over_runs, _pair_sum(np.array(by_score)))
 
 
 def _freedom(over_groups: Floats, groups: int, over_runs: Floats, run_freedom: Floats) -> Floats:

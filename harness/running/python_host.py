@@ -78,6 +78,8 @@ class _PythonHost(ABC):
         waiting, since = dict(enumerate(jobs)), time.perf_counter()
         try:
             for replies in self._exchange(request, limit):
+                for fault in (reply for reply in replies if "fault" in reply):
+                    raise self._error("go on", fault)
                 answered = [reply for reply in replies if "job" in reply]
                 seconds = (time.perf_counter() - since) / max(1, len(answered))
                 since = time.perf_counter() if answered else since
@@ -121,7 +123,10 @@ class _PythonHost(ABC):
             yield from self._start()
         limits, began = self._recipe.limits, time.perf_counter()
         seed = lesson.seed if lesson else derive_seed(self._recipe.seed, "set up")
-        request = to_json({"set_up": seed, "private_folder": lesson and self._private_folder()})
+        folder = lesson and self._private_folder()
+        request = to_json(
+            {"set_up": seed, "private_folder": folder, "run_began": self._recipe.began}
+        )
         reply = yield from self._require("start", request, limits.start)
         self.batch_size, self._takes_batches = reply["batch_size"], reply["batches"]
         seconds = self._start_seconds + time.perf_counter() - began
@@ -144,12 +149,15 @@ class _PythonHost(ABC):
                 yield _facts(replies)
         except _BrokenError as error:
             last = {"fault": str(error), "bad_input": False}
-        if "fault" not in last:
-            return dict(last["done"])
-        if last["bad_input"]:
-            raise InputError(last["fault"])
-        log = f"{self._printed()}\n{last['fault']}".strip()
-        raise HarnessError(f"The system could not {doing}:\n{log}")
+        if "fault" in last:
+            raise self._error(doing, last)
+        return dict(last["done"])
+
+    def _error(self, doing: str, fault: Message) -> HarnessError:
+        if fault["bad_input"]:
+            return InputError(fault["fault"])
+        log = f"{self._printed()}\n{fault['fault']}".strip()
+        return HarnessError(f"The system could not {doing}:\n{log}")
 
 
 class WorkerHost(_PythonHost):

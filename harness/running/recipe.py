@@ -4,8 +4,9 @@ import os
 import re
 import shlex
 import shutil
+import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,7 @@ class Recipe:
     command: tuple[str, ...] = ()
     learns: bool = False
     depends: tuple[Path, ...] = ()
+    began: float = field(default_factory=time.time)
 
 
 def make_recipe(task: AnyTask, spec: SystemSpec, folder: Path, limits: Limits) -> Recipe:

@@ -3,10 +3,11 @@
 import os
 import sys
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from ..cache import cache_path
 from .fingerprints import Fingerprints, fingerprint, named_paths
 
 _STARTS_A_PROCESS = frozenset({"subprocess.Popen", "os.system", "os.fork", "os.posix_spawn"})
@@ -19,6 +20,7 @@ class Watch:
         self._system_folders = (*self._packages, paths["stdlib"], "/proc/", "/sys/", "/dev/")
         self._modules = set(sys.modules)
         self._known: set[str] = set()
+        self._inputs: set[str] = set()
         self._written: set[str] = set()
         self._news: Fingerprints = {}
         self._busy = False
@@ -26,10 +28,15 @@ class Watch:
         """Whether the system has started a process, whose reading cannot be seen."""
         self.private_root = ""
         """Of the folder of links in which a fold works."""
+        self.earlier_folds = 0.0, 0.0
+        """From the start of the run to that of this fold."""
+        self.leak: str | None = None
+        """A file that this fold read and an earlier one wrote."""
         sys.addaudithook(self._audit)
 
-    def ignore(self, paths: Iterable[str]) -> None:
+    def ignore(self, paths: Collection[str]) -> None:
         """Items' own files are part of each item's key, not of the system's."""
+        self._inputs.update(paths)
         self._known.update(paths)
 
     def news(self) -> Fingerprints:
@@ -69,6 +76,12 @@ class Watch:
             return
         if not flags & (os.O_WRONLY | os.O_CREAT):  # `r+`, as of a memory map, is reading
             self._note(path)
+            if (
+                self.private_root
+                and path not in self._inputs
+                and self._is_from_an_earlier_fold(name)
+            ):
+                self.leak = path
             return
         if self.private_root and flags & os.O_TRUNC and self._is_link_of_ours(name):
             Path(os.fsdecode(name)).unlink()  # the fold gets a file of its own
@@ -76,6 +89,13 @@ class Watch:
             self._written.add(path)
             self._known.add(path)
             self._news[path] = None
+
+    def _is_from_an_earlier_fold(self, name: Any) -> bool:
+        """Libraries keep their downloads in hidden folders of the home folder, for all to share."""
+        path, (start, end) = Path(os.fsdecode(name)).resolve(), self.earlier_folds
+        if str(path).startswith((f"{Path.home()}/.", str(cache_path()), self.private_root)):
+            return False
+        return path.is_file() and start < path.stat().st_mtime < end
 
     def _is_link_of_ours(self, name: Any) -> bool:
         link = Path(os.fsdecode(name)).absolute()

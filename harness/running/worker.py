@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Container
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +13,12 @@ from pydantic_core import from_json, to_json
 from .server import Message, Server
 from .system import import_file, system_in, unpacked
 from .watch import Watch
+
+_CLOCK_TICK = 0.02  # files' times lag the clock
+_LEAK = (
+    "One fold read {}, which was written during an earlier one, whose training data is its test "
+    "data. Delete the file. Save checkpoints in the working folder, which is each fold's own."
+)
 
 
 def _private_streams() -> tuple[BinaryIO, BinaryIO]:
@@ -48,6 +55,7 @@ def main() -> None:
         watch.ignore(request.get("inputs", ()))
         if private := request.get("private_folder"):
             watch.private_root, os.environ["PWD"] = private
+            watch.earlier_folds = request["run_began"], time.time() - _CLOCK_TICK
             os.chdir(private[1])
         for reply in server.handle(request):
             if (files := watch.news()) or watch.is_blind != was_blind:
@@ -58,6 +66,8 @@ def main() -> None:
                     )
                     + b"\n"
                 )
+            if watch.leak:
+                reply = {"fault": _LEAK.format(watch.leak), "bad_input": True}
             replies.write(to_json(reply) + b"\n")
             replies.flush()
 

@@ -42,10 +42,10 @@ def test_too_few_groups_for_ranks_is_said(other_songs):
 
 
 @pytest.mark.usefixtures("entries")
-def test_it_needs_no_dataset_or_predictions_and_writes_nothing(songs, snapshot):
+def test_it_reads_no_dataset_or_predictions_and_writes_nothing(songs, snapshot):
     shutil.rmtree(songs.path)
     for path in Path("submissions").rglob("predictions.jsonl"):
-        path.unlink()
+        path.write_text("never read")
     before = snapshot()
     assert len(ranking()) == 3
     assert snapshot() == before

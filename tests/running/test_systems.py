@@ -127,6 +127,23 @@ def test_a_checkpoint_does_not_reach_another_fold(write, staves, stored, monkeyp
     assert not Path("ckpt/model.json").exists()
 
 
+@pytest.mark.parametrize("reader", ["fit", "predict"])
+def test_a_checkpoint_shared_by_its_absolute_path_stops_the_run(run, reader):
+    source = f"""
+    from pathlib import Path
+    MODEL = Path(__file__).with_name("model.txt")
+
+    def fit(train):
+        MODEL.exists() or MODEL.write_text("4c")
+        {"MODEL.read_text()" * (reader == "fit")}
+
+    def predict(item): return MODEL.read_text()
+    """
+    with pytest.raises(harness.InputError, match=r"model\.txt, which was written during"):
+        run(source, fold_count=3)
+    assert not Path("submissions").exists()
+
+
 def test_a_fold_that_rewrites_a_file_gets_its_own(run, write):
     write("best.txt", "mine")
     source = "def fit(train): open('best.txt', 'w').write('4c')\ndef predict(item): return ''"
