@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import av
 import numpy as np
@@ -17,6 +17,10 @@ Samples = NDArray[np.float32]
 Layout = Literal["mono", "stereo"]
 
 _FULL_SCALE = 32768
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told not to.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 
 
 def read_audio(path: Path, rate: int = 16_000, layout: Layout = "mono") -> Samples:
@@ -25,7 +29,7 @@ def read_audio(path: Path, rate: int = 16_000, layout: Layout = "mono") -> Sampl
     The samples pass through 16 bits, as they do when Whisper calls the ffmpeg program.
     """
     try:
-        with av.open(str(path.absolute()), metadata_errors="ignore") as recording:
+        with _opened(path) as recording:
             frames = _resampled(_decoded(recording, path), rate, layout)
             pieces = [frame.to_ndarray() for frame in frames]
     except av.FFmpegError as error:
@@ -35,6 +39,15 @@ def read_audio(path: Path, rate: int = 16_000, layout: Layout = "mono") -> Sampl
     samples: Samples = np.concatenate(pieces, axis=1, dtype=np.float32)
     samples /= _FULL_SCALE
     return samples
+
+
+def duration(path: Path) -> float | None:
+    """In seconds, from the file's header. None for a file that is no audio."""
+    try:
+        with _opened(path) as recording:
+            return (recording.duration or 0) / av.time_base
+    except av.FFmpegError:
+        return None
 
 
 def write_flac(path: Path, blocks: Iterable[Samples], rate: int, layout: Layout) -> None:
@@ -47,6 +60,10 @@ def write_flac(path: Path, blocks: Iterable[Samples], rate: int, layout: Layout)
             frame.sample_rate = rate
             recording.mux(stream.encode(frame))
         recording.mux(stream.encode(None))
+
+
+def _opened(path: Path) -> InputContainer:
+    return av.open(str(path.absolute()), "r", **_ANY_TAGS)
 
 
 def _decoded(recording: InputContainer, path: Path) -> Iterator[av.AudioFrame]:

@@ -119,13 +119,9 @@ class JamAlt(Task[Song, str, str]):
         return with_audio or examples
 
     def input_seconds(self, item: Song) -> float | None:
-        import av
+        from .audio import duration  # scoring need not wait for PyAV
 
-        try:
-            with av.open(str(item.audio)) as recording:
-                return (recording.duration or 0) / av.time_base
-        except av.FFmpegError:
-            return None
+        return duration(item.audio) if item.audio else None
 
     def view(self, example: SongExample, output: str) -> Sequence[Block]:
         player = [Audio(example.item.audio)] if example.item.audio else []

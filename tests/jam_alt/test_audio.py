@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from harness import InputError
-from harness.tasks.jam_alt.audio import read_audio, write_flac
+from harness.tasks.jam_alt.audio import duration, read_audio, write_flac
 
 
 def sine(seconds, rate, hertz=440):
@@ -78,3 +78,11 @@ def test_a_header_without_samples_and_a_missing_file():
         read_audio(wav("a.wav", [[]], 16_000))
     with pytest.raises(InputError, match="No such file"):
         read_audio(Path("absent.mp3"))
+
+
+def test_tags_that_are_not_utf8_do_not_matter():
+    path = wav("a.wav", np.zeros((1, 16_000), np.int16), 16_000)
+    tags = b"LIST\x10\0\0\0INFOINAM\x04\0\0\0\xe9t\xe9\0"
+    content = path.read_bytes()
+    path.write_bytes(content[:36] + tags + content[36:])
+    assert (read_audio(path).shape, duration(path)) == ((1, 16_000), 1)
