@@ -63,7 +63,8 @@ def write_flac(path: Path, blocks: Iterable[Samples], rate: int, layout: Layout)
 
 
 def _opened(path: Path) -> InputContainer:
-    return av.open(str(path.absolute()), "r", **_ANY_TAGS)
+    recording: InputContainer = av.open(str(path.absolute()), "r", **_ANY_TAGS)
+    return recording
 
 
 def _decoded(recording: InputContainer, path: Path) -> Iterator[av.AudioFrame]:

@@ -81,7 +81,7 @@ def test_a_header_without_samples_and_a_missing_file():
 
 
 def test_tags_that_are_not_utf8_do_not_matter():
-    path = wav("a.wav", np.zeros((1, 16_000), np.int16), 16_000)
+    path = wav("a.wav", np.zeros((1, 16_000)), 16_000)
     tags = b"LIST\x10\0\0\0INFOINAM\x04\0\0\0\xe9t\xe9\0"
     content = path.read_bytes()
     path.write_bytes(content[:36] + tags + content[36:])
