@@ -9,12 +9,12 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from ..catalog import DatasetLike
-from ..dataset import Dataset, content_digest
-from ..errors import InputError, counted, name_some, shorten
+from ..dataset import Dataset
+from ..errors import InputError, counted, name_some
 from ..evaluation import open_task, score_with_remarks, split_disclosures
 from ..files.tables import json_lines
 from ..messages import log
-from ..names import LONGEST_NAME, entry_folder_name
+from ..names import entry_folder_name
 from ..publishing import publish, refuse_clash
 from ..registry import get_task
 from ..result import Result
@@ -24,8 +24,9 @@ from ..submission import Submission, SystemSpec, validated
 from ..task import AnyTask, BuiltinSystem, Options
 from .devices import DevicesLike
 from .execution import Execution, Outcome, Resources
+from .naming import default_name
 from .recipe import Limits, Recipe, builtin_system, make_recipe
-from .sharing import code_files, main_code, shareable_log, shareable_spec
+from .sharing import code_files, shareable_log, shareable_spec
 
 _ANY_SYSTEM = BuiltinSystem("", "", "")
 
@@ -80,7 +81,7 @@ def run(
             ).result
         shared = shareable_spec(spec, recipe, execution.traits.changed_settings)
         submission = Submission(
-            name=name or _default_name(shared, recipe, definition, usual, output_options),
+            name=name or default_name(shared, recipe, definition, usual, output_options),
             disclosures=disclosures,
             options={**loaded.options, **output_options},
             system=shared,
@@ -112,7 +113,7 @@ def score_outcome(
         )
     first, *others = outcome.outputs.runs
     if others and all(run == first for run in others):
-        log.warning("All runs gave the same outputs: the system draws on no seed while predicting.")
+        log.info("All runs gave the same outputs: nothing random changed them while predicting.")
     scored = score_with_remarks(task, dataset, outcome.outputs, options)
     return replace(
         scored, result=scored.result.model_copy(update={"provenance": outcome.provenance})
@@ -146,40 +147,3 @@ def _system_kind(task: AnyTask, system: object, command: str | None) -> dict[str
     if isinstance(system, str | PathLike):
         return {"file" if str(system).lower().endswith(".py") else "builtin": str(system)}
     return {"in_memory": getattr(system, "__name__", type(system).__name__)}
-
-
-def _default_name(
-    spec: SystemSpec, recipe: Recipe, task: AnyTask, usual: BuiltinSystem, options: Options
-) -> str:
-    """The system, and whatever sets this run apart from its default one."""
-    programs = [
-        *(script.stem for script in main_code(recipe)),
-        *(Path(w).name for w in recipe.command),
-    ]
-    base = spec.builtin or programs[0]
-    normal = {"runs": usual.runs, "seed": 0, "limit": None} | task.with_defaults(
-        usual.options, "output"
-    )
-    actual = spec.model_dump() | task.with_defaults(options, "output")
-    unusual = {key: actual[key] for key in normal if actual[key] != normal[key]}
-    # Two checkpoints called best.pt are two entries, though neither's folder may be shown.
-    settings = {
-        key: f"{value}-{content_digest([given])[:4]}"
-        if "/" in given and "/" not in str(value)
-        else value
-        for key, value in spec.settings.items()
-        for given in [str(recipe.settings.get(key))]
-    }
-    parts = [
-        key if value is True else f"no-{key}" if value is False else f"{key}={value}"
-        for key, value in (unusual if usual.entry_name else settings | unusual).items()
-    ]
-    name = (
-        " +".join([usual.entry_name(settings), *parts])
-        if usual.entry_name
-        else "+".join([base, *parts])
-    )
-    name = name.replace("/", "-").replace("\\", "-").lstrip(".")
-    if len(name) > LONGEST_NAME or not name.isprintable():
-        return f"{shorten(base, 60)}+{content_digest([name])[:8]}"
-    return name
