@@ -102,11 +102,12 @@ class Store:
         if not self.root.is_dir():
             raise InputError(f"There is no store at {self.root}. Name one with --submissions.")
         self._mend_if_interrupted()
-        return [
-            Entry(path)
-            for path in sorted(self.root.glob("[!.]*/[!.]*/[!.]*"))
-            if path.is_dir() and any(path.iterdir())
-        ]
+        return self.listing()
+
+    def listing(self) -> list[Entry]:
+        """The entries as they lie, for a store that may be read-only or absent."""
+        folders = sorted(self.root.glob("[!.]*/[!.]*/[!.]*"))
+        return [Entry(folder) for folder in folders if folder.is_dir() and any(folder.glob("*"))]
 
     def find(self, reference: StoreLike) -> Entry:
         """An entry by its folder, or by `name`, `dataset/name` or `task/dataset/name`."""

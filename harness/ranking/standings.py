@@ -215,10 +215,7 @@ def _ranks(task: AnyTask, evidence: Sequence[Evidence], subset: str | None) -> l
 
 
 def _entries(store: Store | StoreLike) -> list[Entry]:
-    """Unlike `Store.entries`, this never mends the store, which may be read-only."""
-    root = (store if isinstance(store, Store) else Store(store)).root
-    folders = sorted(root.glob("[!.]*/[!.]*/[!.]*"))
-    return [Entry(folder) for folder in folders if folder.is_dir() and any(folder.glob("*"))]
+    return (store if isinstance(store, Store) else Store(store)).listing()
 
 
 def _board(task: AnyTask, dataset: str, entries: Iterable[Entry]) -> Board:

@@ -12,9 +12,9 @@ from ..registry import get_task
 from .devices import Device
 from .events import Answer, Event, Fact, Failure
 from .jobs import JobLine, Lesson
-from .private_folder import PrivateFolder
 from .process import Process
 from .recipe import Recipe
+from .workspace import Workspace
 
 
 class CommandHost:
@@ -24,18 +24,12 @@ class CommandHost:
     batch_size = 1
 
     def __init__(self, recipe: Recipe, device: Device, log: Path) -> None:
-        self._recipe, self._device, self._log = recipe, device, log
+        self._recipe, self._device = recipe, device
         self._task = get_task(recipe.task)
-        self._process: Process | None = None
-        self._folder: PrivateFolder | None = None
+        self._workspace = Workspace(recipe.folder, device, log)
 
     def close(self, patience: float) -> None:
-        process, self._process = self._process, None
-        if process:
-            process.close(patience)
-        folder, self._folder = self._folder, None
-        if folder:
-            folder.close()
+        self._workspace.close(patience)
 
     def attempt(self, lesson: Lesson | None, jobs: Sequence[JobLine]) -> Iterator[list[Event]]:
         process, limits = self._start(lesson, jobs), self._recipe.limits
@@ -63,17 +57,15 @@ class CommandHost:
             yield [Failure(in_hand.key, log, True)]
 
     def _start(self, lesson: Lesson | None, jobs: Sequence[JobLine]) -> Process:
-        environment = {**self._device.environment(), "PYTHONDONTWRITEBYTECODE": "1"}
-        folder = self._recipe.folder
+        environment = {"PYTHONDONTWRITEBYTECODE": "1"}
         if lesson:
-            self._folder = PrivateFolder(folder, self._log.parent)
-            folder = self._folder.path
+            self._workspace.make_private()
             environment["HARNESS_SEED"] = str(lesson.seed)
-        self._process = Process(self._recipe.command, folder, environment, self._log)
+        process = self._workspace.start(self._recipe.command, environment)
         lines = [*(lesson.lines if lesson else ()), *(job.line for job in jobs), b""]
-        self._process.send(b"\n".join(lines))
-        self._process.close_input()
-        return self._process
+        process.send(b"\n".join(lines))
+        process.close_input()
+        return process
 
     def _event(self, job: JobLine, reply: dict[str, Any], seconds: float) -> Event:
         if reply.get("error") or "prediction" not in reply:

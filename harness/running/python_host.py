@@ -16,11 +16,10 @@ from ..errors import HarnessError, InputError
 from .devices import Device
 from .events import Answer, Event, Fact, Failure
 from .jobs import JobLine, Lesson
-from .private_folder import PrivateFolder
-from .process import Process
 from .recipe import Recipe
 from .seeds import derive_seed
 from .server import Message, Server
+from .workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -163,32 +162,23 @@ class _PythonHost(ABC):
 class WorkerHost(_PythonHost):
     def __init__(self, recipe: Recipe, device: Device, log: Path) -> None:
         super().__init__(recipe, device)
-        self._log = log
-        self._process: Process | None = None
-        self._folder: PrivateFolder | None = None
+        self._workspace = Workspace(recipe.folder, device, log)
 
     def close(self, patience: float) -> None:
         super().close(patience)
-        process, self._process = self._process, None
-        if process:
-            process.close(patience)
-        folder, self._folder = self._folder, None
-        if folder:
-            folder.close()
+        self._workspace.close(patience)
 
     def _private_folder(self) -> tuple[Path, Path]:
-        self._folder = PrivateFolder(self._recipe.folder, self._log.parent)
-        return self._folder.root, self._folder.path
+        folder = self._workspace.make_private()
+        return folder.root, folder.path
 
     def _printed(self) -> str:
-        return self._process.log_since_mark() if self._process else ""
+        return process.log_since_mark() if (process := self._workspace.process) else ""
 
     def _exchange(self, request: bytes, limit: float) -> Iterator[list[Message]]:
-        if self._process is None:
+        if (process := self._workspace.process) is None:
             arguments = [sys.executable, "-P", "-X", "faulthandler", "-m", f"{__package__}.worker"]
-            environment = {**self._device.environment(), "PYTHONHASHSEED": "0"}
-            self._process = Process(arguments, self._recipe.folder, environment, self._log)
-        process = self._process
+            process = self._workspace.start(arguments, {"PYTHONHASHSEED": "0"})
         process.mark_log()
         process.send(request + b"\n")
         deadline = time.monotonic() + limit
