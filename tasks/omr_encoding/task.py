@@ -17,7 +17,7 @@ from harness.folds import FEWEST_FOLDS, Split, cross_validation, examples_by_fol
 from harness.messages import log, progress_bar
 from harness.metrics import Floats
 from harness.predictions import COLUMNS, Prediction, item_id_of, table_predictions
-from harness.task import BuiltinSystem, Option, Options, Task
+from harness.task import Option, Options, Task
 
 from . import exchange
 from .corpora.layouts import PRIMUS, read_layout
@@ -28,6 +28,7 @@ from .engraver import tunes_credit
 from .item import Staff, StaffExample
 from .metrics import COUNTS, METRICS, count_staves, strange_symbols
 from .published import REPORTED
+from .systems.catalog import SYSTEMS
 from .view import commonest_errors, staff_view
 
 Corpus = Dataset[Staff, str]
@@ -60,9 +61,7 @@ class OmrEncoding(Task[Staff, str, str]):
         ),
         Source("primus", PRIMUS, lambda: fetch_primus(_VERSION)),
     )
-    systems = (
-        BuiltinSystem("rules", f"{__package__}.systems.rules", "A deterministic translator"),
-    )
+    systems = SYSTEMS
     options = (
         Option(
             "fold_count",
