@@ -1,0 +1,1 @@
+"""The neural baselines, and the training loop that every torch translator shares."""
