@@ -1,0 +1,69 @@
+"""Masks at one bit a pixel: packed to count with, compressed to keep."""
+
+import base64
+import zlib
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BeforeValidator, PlainSerializer
+
+Mask = NDArray[np.bool_]
+Bits = NDArray[np.uint8]
+"""Eight pixels a byte, the leftmost in the highest bit. Each row is filled up with zeros."""
+Size = tuple[int, int]
+"""Width and height."""
+
+
+def _from_base64(value: Any) -> Any:
+    return base64.b64decode(value, validate=True) if isinstance(value, str) else value
+
+
+Bitmap = Annotated[
+    bytes,
+    BeforeValidator(_from_base64),
+    PlainSerializer(lambda data: base64.b64encode(data).decode(), when_used="json"),
+]
+"""Bits in zlib's format, and in JSON that in base64."""
+
+
+def pack(mask: Mask) -> Bits:
+    return np.packbits(mask, axis=1)
+
+
+def unpack(bits: Bits, width: int) -> Mask:
+    return np.unpackbits(bits, axis=1, count=width).view(np.bool_)
+
+
+def blank(size: Size) -> Bits:
+    return np.zeros((size[1], -(-size[0] // 8)), np.uint8)
+
+
+def complement(bits: Bits, width: int) -> Bits:
+    return ~bits & pack(np.ones((1, width), np.bool_))
+
+
+def pixels(bits: Bits) -> int:
+    return int(np.bitwise_count(bits).sum(dtype=np.int64))
+
+
+def compress(bits: Bits) -> bytes:
+    # On masks, run lengths alone are both quicker and smaller than zlib's usual search.
+    compressor = zlib.compressobj(strategy=zlib.Z_RLE)
+    return compressor.compress(bits.tobytes()) + compressor.flush()
+
+
+def expand(bitmap: bytes, size: Size) -> Bits:
+    width, height = size
+    expected = height * -(-width // 8)
+    try:
+        data = zlib.decompressobj().decompress(bitmap, expected + 1)
+    except zlib.error:
+        raise ValueError("a layer is not in zlib's format") from None
+    if len(data) != expected:
+        raise ValueError(f"a layer does not hold the bits of {dimensions(size)}")
+    return np.frombuffer(data, np.uint8).reshape(height, -1) & pack(np.ones((1, width), np.bool_))
+
+
+def dimensions(size: Size) -> str:
+    return f"{size[0]}×{size[1]} pixels"
