@@ -1,0 +1,28 @@
+"""Changes of ink, light and focus, so that a few patches stand for a whole manuscript."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+def aged(ink: Tensor) -> Tensor:
+    """Each window (window, colour, height, width) altered in its own way."""
+    count = len(ink)
+
+    def uniform(low: float, high: float, channels: int = 1, side: int = 1) -> Tensor:
+        return torch.empty(count, channels, side, side, device=ink.device).uniform_(low, high)
+
+    def sometimes(chance: float) -> Tensor:
+        return uniform(0, 1) < chance
+
+    def smooth(field: Tensor) -> Tensor:
+        return functional.interpolate(field, ink.shape[2:], mode="bilinear", align_corners=True)
+
+    grey = ink.mean(1, keepdim=True)
+    ink = grey + (ink - grey) * uniform(0.4, 1.5)
+    ink = ink * (uniform(-0.35, 0.3) + uniform(-0.08, 0.08, 3)).exp()
+    # The other side of the leaf shows through, mirrored.
+    verso = functional.avg_pool2d(grey.roll(1, 0).flip(3), 3, 1, 1).clamp(min=0)
+    stains = smooth(uniform(-0.07, 0.07, 1, 4)) + uniform(-0.02, 0.02, 3)
+    ink = 1 - (1 - ink) * (1 - stains - verso * uniform(0, 0.2) * sometimes(0.3))
+    return ink + torch.randn_like(grey) * uniform(0, 0.03) * sometimes(0.5)
