@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from .item import StaffExample
+from .item import StaffExample, UnkeyedExample
 from .notation.kern import Notation, key_pitches, note_pitch, read_token, without_comments
 
 CATEGORIES = ("pitch", "dotted", "key", "ties")
@@ -34,6 +34,11 @@ class References:
         self.staff_of = np.repeat(np.arange(len(examples)), self.lengths)
         joined = "".join(self.staves).encode("utf-32-le", "surrogatepass")
         self._codes = np.frombuffer(joined, "<u4").astype(np.intp)
+        self._hidden_keys = {
+            place: example.hidden_key
+            for place, example in enumerate(examples)
+            if isinstance(example, UnkeyedExample) and example.item.notation == "kern"
+        }
 
     def code(self, text: str, notation: Notation) -> str:
         """Symbols that no reference has share one character: none of them can be a hit."""
@@ -59,17 +64,20 @@ class References:
 
     def _altered_by_key(self) -> Mask:
         symbols = self._kern_symbols()
-        keys = [key_pitches(symbol) for symbol in symbols]
-        key_bits = np.array(
-            [sum(_PITCH_BITS.get(p, 0) for p in key or ()) for key in keys], np.int32
-        )
+        key_bits = np.array([*map(_key_bits, symbols)], np.int32)
         note_bits = np.array(
             [_PITCH_BITS.get(note_pitch(s) or ("", ""), 0) for s in symbols], np.int32
         )
-        sets_key = self._where([key is not None for key in keys])
-        sets_key[self.starts[self.lengths > 0]] = True  # a staff starts with no key
+        is_key = self._where([key_pitches(symbol) is not None for symbol in symbols])
+        sets_key = is_key.copy()
+        sets_key[self.starts[self.lengths > 0]] = True  # a staff starts with its hidden key or none
         changes = np.flatnonzero(sets_key)
-        in_force = np.repeat(key_bits[self._codes[changes]], np.diff(changes, append=len(sets_key)))
+        opening_bits = np.zeros(len(self.staves), np.int32)
+        opening_bits[list(self._hidden_keys)] = [*map(_key_bits, self._hidden_keys.values())]
+        bits = np.where(
+            is_key[changes], key_bits[self._codes[changes]], opening_bits[self.staff_of[changes]]
+        )
+        in_force = np.repeat(bits, np.diff(changes, append=len(is_key)))
         return np.asarray(in_force & note_bits[self._codes] > 0)
 
     def _under_a_curve(self) -> Mask:
@@ -88,6 +96,10 @@ class References:
             if ties or slurs:
                 mask[place:end] = True
         return mask
+
+
+def _key_bits(symbol: str) -> int:
+    return sum(_PITCH_BITS.get(pitch, 0) for pitch in key_pitches(symbol) or ())
 
 
 def _curve_marks(symbol: str) -> tuple[int, int, int, int]:

@@ -9,9 +9,8 @@ import numpy as np
 from harness.blocks import Table
 from harness.folds import Split
 
-from .item import StaffExample
+from .item import StaffExample, contextual_staff
 from .notation.agnostic import parse_symbol
-from .notation.contextual import contextual_symbols
 from .notation.kern import key_pitches, note_pitch, spell_key
 from .notation.keys import has_ambiguous_key, written_key
 
@@ -24,7 +23,7 @@ def corpus_tables(examples: Sequence[StaffExample], splits: Sequence[Split]) -> 
 
 def _size_table(examples: Sequence[StaffExample], splits: Sequence[Split]) -> Table:
     plain = {e.item.id: e.item.agnostic for e in examples}
-    contextual = {id_: " ".join(contextual_symbols(text.split())) for id_, text in plain.items()}
+    contextual = {e.item.id: " ".join(contextual_staff(e.item)) for e in examples}
     input_length = fmean(len(text.split()) for text in plain.values())
     target_length = fmean(len(e.reference.split()) for e in examples)
     vocabulary, unknown = _vocabulary(plain, splits)

@@ -12,24 +12,25 @@ from harness.messages import log
 from harness.names import slug
 from harness.predictions import Prediction
 
-from .item import StaffExample
-from .notation.contextual import contextual_symbols
+from .item import StaffExample, contextual_staff
 
-_EXPORTED = re.compile(r"(train|valid)\.(ids|agnostic|kern)|test\.(ids|agnostic)")
+_EXPORTED = re.compile(r"(train|valid)\.(ids|agnostic|context|kern)|test\.(ids|agnostic|context)")
 _FOLD_IN_PATH = re.compile(r"fold[-_ ]?0*(\d+)")
 _FAIRSEQ_HYPOTHESIS = re.compile(r"^H-(\d+)\t[^\t\n]*\t?(.*)$", re.MULTILINE)
 _MOSES_ESCAPE = re.compile(r"&(#91|#93|#124|lt|gt|amp|apos|quot);")
 
 
 def exported_files(splits: Sequence[Split], contextual: bool) -> Iterator[tuple[str, bytes]]:
-    inputs = {e.item.id: e.item.agnostic for split in splits for e in split.test}
-    if contextual:
-        inputs = {id_: " ".join(contextual_symbols(text.split())) for id_, text in inputs.items()}
+    staves = [example.item for split in splits for example in split.test]
+    inputs = {s.id: " ".join(contextual_staff(s)) if contextual else s.agnostic for s in staves}
+    has_context = any(staff.context for staff in staves)
     for split in splits:
         parts = {"train": split.train, "valid": split.validation, "test": split.test}
         for part, examples in parts.items():
             ids = [example.item.id for example in examples]
             columns = {"ids": ids, "agnostic": [inputs[id_] for id_ in ids]}
+            if has_context:
+                columns["context"] = ["\t".join(example.item.context) for example in examples]
             if part != "test":
                 columns["kern"] = [example.reference for example in examples]
             for suffix, lines in columns.items() if examples else ():

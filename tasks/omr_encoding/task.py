@@ -1,6 +1,7 @@
 """The omr-encoding task, after Ríos-Vila et al. (2021)."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,6 +21,7 @@ from harness.predictions import COLUMNS, Prediction, item_id_of, table_predictio
 from harness.task import Option, Options, Task
 
 from . import exchange
+from .corpora.conditions import Condition, under_condition
 from .corpora.layouts import PRIMUS, read_layout
 from .corpora.primus import fetch_primus, read_archive
 from .corpora.staves import FOLDS, build_corpus, staff_text
@@ -70,6 +72,13 @@ class OmrEncoding(Task[Staff, str, str]):
             f"Deal the corpus into this many folds, not {FOLDS}.",
             "dataset",
         ),
+        Option(
+            "condition",
+            Condition,
+            "clean",
+            "Add recognition errors to the input, or show clef and key once in a piece, or both.",
+            "dataset",
+        ),
         Option("contextual", bool, False, "Write the contextual agnostic encoding.", "export"),
     )
     reported = REPORTED
@@ -79,7 +88,8 @@ class OmrEncoding(Task[Staff, str, str]):
     def load(self, path: Path, options: Options) -> Contents[Staff, str]:
         is_archive = is_tar(path) and path.is_file()
         rows, about = read_archive(path, self.version) if is_archive else read_layout(path)
-        return build_corpus(rows, about, options["fold_count"])
+        corpus = build_corpus(rows, about, options["fold_count"])
+        return replace(corpus, examples=under_condition(corpus.examples, options["condition"]))
 
     def content(self, example: StaffExample) -> object:
         staff = example.item

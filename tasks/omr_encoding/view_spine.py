@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from .item import Staff
+from .notation.opening import in_force_after
 
 _PITCH = r"(?P<pitch>r|(?P<letter>[a-gA-G])(?P=letter){0,4}(?:#{1,2}|-{1,2}|n)?)"
 _EVENTS = {
@@ -58,7 +59,10 @@ def write_spine(staff: Staff, symbols: Sequence[str]) -> Spine:
     is_modern = staff.notation == "kern"
     spine = Spine([f"**{staff.notation}"])
     # Where only the input repeats the clef, as in SEILS, Verovio would guess another.
-    if (clef := _INPUT_CLEF.match(staff.agnostic)) and "*clef" not in "".join(symbols[:2]):
+    clef = _INPUT_CLEF.match(staff.agnostic) or _INPUT_CLEF.match(
+        in_force_after(staff.context).clef_symbol
+    )
+    if clef and "*clef" not in "".join(symbols[:2]):
         spine.lines.append(clef.expand(r"*clef\1\2"))
         spine.has_input_clef = True
     for index, symbol in enumerate(symbols):

@@ -32,6 +32,13 @@ def agnostic_symbols(text: str) -> list[str]:
     return agnostic_text(text).split()
 
 
+def split_position(token: str) -> tuple[str, str, int | None]:
+    """A token's glyph, separator and position. The contextual dialect's context is dropped."""
+    if match := _SYMBOL.fullmatch(token):
+        return match["glyph"], token[match.start("position") - 1], parse_position(match["position"])
+    return token, "", None
+
+
 @dataclass(frozen=True, slots=True)
 class Symbol:
     """`note.eighth_down:S3` has kind `note`, shape `eighth`, stem `down` and position 5."""
@@ -57,10 +64,7 @@ class Symbol:
 @lru_cache(maxsize=1 << 16)
 def parse_symbol(token: str) -> Symbol:
     """Take any token apart. Context is dropped, and every dialect's barline is `barline`."""
-    match = _SYMBOL.fullmatch(token)
-    glyph, position = (
-        (match["glyph"], parse_position(match["position"])) if match else (token, None)
-    )
+    glyph, _, position = split_position(token)
     kind, _, shape = glyph.partition(".")
     stem = _STEM.search(shape)
     return Symbol(

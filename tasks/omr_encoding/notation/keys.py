@@ -36,11 +36,13 @@ def lowest_key_position(sign: str, clef: Clef) -> int:
     return _LOWEST_POSITIONS[sign][letter_of(clef.step_at(0))]
 
 
-def key_signatures(symbols: Sequence[Symbol]) -> list[KeySignature]:
-    """A staff's opening key signature and its key changes, in order."""
+def key_signatures(
+    symbols: Sequence[Symbol], clef: Clef = TREBLE, fifths: int = 0
+) -> list[KeySignature]:
+    """A staff's opening key signature and its key changes, given the clef and key before it."""
     signatures: list[KeySignature] = []
-    for row in _rows(symbols):
-        signature = row.signature(signatures[-1].fifths if signatures else 0)
+    for row in _rows(symbols, clef):
+        signature = row.signature(signatures[-1].fifths if signatures else fifths)
         if signature:
             signatures.append(signature)
     return signatures
@@ -155,9 +157,9 @@ class _Row:
         return False
 
 
-def _rows(symbols: Sequence[Symbol]) -> Iterator[_Row]:
+def _rows(symbols: Sequence[Symbol], clef: Clef = TREBLE) -> Iterator[_Row]:
     """The rows of accidentals that open the staff or follow a clef or a barline."""
-    clef, opening, may_start, start = TREBLE, True, True, None
+    opening, may_start, start = True, True, None
     for index, symbol in enumerate(symbols):
         kind = symbol.kind
         if kind == "accidental":

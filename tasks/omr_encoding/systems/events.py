@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from ..notation.agnostic import Symbol
 from ..notation.keys import KeySignature, key_signatures
-from ..notation.pitch import TREBLE, Clef
+from ..notation.opening import NO_OPENING, Opening
+from ..notation.pitch import Clef
 
 MIDDLE_LINE = 4
 _TOP_LINE = 8
@@ -62,10 +63,11 @@ Event = Note | Clef | KeySignature | Meter | Number | Multirest | Symbol
 """A symbol that is part of no larger event, such as a barline, stands for itself."""
 
 
-def read_events(symbols: Sequence[Symbol]) -> list[Event]:
-    """Pitch the notes and give them their accidentals and dots. The clef is treble until shown."""
-    signatures = {index: key for key in key_signatures(symbols) for index in key.span}
-    reader = _Reader()
+def read_events(symbols: Sequence[Symbol], opening: Opening = NO_OPENING) -> list[Event]:
+    """Pitch the notes and give them their accidentals and dots."""
+    keys = key_signatures(symbols, opening.clef, opening.fifths)
+    signatures = {index: key for key in keys for index in key.span}
+    reader = _Reader(opening.clef)
     for index, symbol in enumerate(symbols):
         if symbol.kind == "digit":
             reader.digits.append(symbol)
@@ -95,9 +97,9 @@ def plain_name(shape: str) -> str:
 
 @dataclass(slots=True)
 class _Reader:
+    clef: Clef
     events: list[Event] = field(default_factory=list)
     digits: list[Symbol] = field(default_factory=list)
-    clef: Clef = TREBLE
     bar: int = 0
     accidental: int | None = None
     last_note: Note | None = None

@@ -33,9 +33,8 @@ _METER_SIGNS = {
 }
 
 
-def write_mens(events: Sequence[Event]) -> Iterator[str]:
+def write_mens(events: Sequence[Event], fifths: int) -> Iterator[str]:
     """The paper's dialect: sounding accidentals, a dot as `.`, and no perfection marks."""
-    fifths = 0
     for event in events:
         if isinstance(event, Note):
             text = spell_figure(event) + "." * event.dots + _sounding_pitch(event, fifths)

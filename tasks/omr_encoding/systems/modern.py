@@ -22,11 +22,11 @@ _TIE_SIGNS = {
 """What stands before and after a note, by whether it starts a tie and whether it ends one."""
 
 
-def write_kern(events: Sequence[Event]) -> Iterator[str]:
+def write_kern(events: Sequence[Event], fifths: int) -> Iterator[str]:
     events = with_multirests(events)
     mark_ties(events)
     mark_tuplets(events)
-    accidentals = _Accidentals()
+    accidentals = _Accidentals(fifths)
     for event in events:
         match event:
             case Note():
@@ -36,9 +36,9 @@ def write_kern(events: Sequence[Event]) -> Iterator[str]:
                 yield "="
             case Clef():
                 yield spell_clef(event)
-            case KeySignature(fifths):
-                accidentals.fifths = fifths
-                yield spell_key(fifths)
+            case KeySignature():
+                accidentals.fifths = event.fifths
+                yield spell_key(event.fifths)
             case Meter(name):
                 # The authors' encoder writes cut time as common time.
                 yield f"*M{name}" if name[:1].isdigit() else "*met(C)"

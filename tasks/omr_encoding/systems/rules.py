@@ -3,6 +3,7 @@
 from ..item import Staff
 from ..notation.agnostic import agnostic_symbols, parse_symbol
 from ..notation.keys import has_mensural_name
+from ..notation.opening import inherited_opening
 from .events import read_events
 from .mensural import write_mens
 from .modern import write_kern
@@ -11,8 +12,12 @@ from .seils import write_seils
 
 def predict(item: Staff) -> str:
     """Translate one staff of any agnostic dialect. Symbols that mean nothing are passed over."""
-    events = read_events([*map(parse_symbol, agnostic_symbols(item.agnostic))])
+    symbols = [*map(parse_symbol, agnostic_symbols(item.agnostic))]
+    opening = inherited_opening(symbols, item.context)
+    events = read_events(symbols, opening)
     if item.notation == "kern" and not has_mensural_name(item.agnostic):
-        return " ".join(write_kern(events))
+        return " ".join(write_kern(events, opening.fifths))
     # Of the two mensural dialects, only the paper's has a colon before the position.
-    return " ".join(write_mens(events) if ":" in item.agnostic else write_seils(events))
+    if ":" in item.agnostic:
+        return " ".join(write_mens(events, opening.fifths))
+    return " ".join(write_seils(events))
