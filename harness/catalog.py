@@ -3,6 +3,7 @@
 import contextlib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -68,12 +69,13 @@ def _load(
     examples = sorted(contents.examples, key=lambda example: example.item.id)
     if not examples:
         raise InputError(f"{path} holds no {task.item_nouns[1]} for {task.name}.")
-    repeated = [id_ for id_, n in Counter(e.item.id for e in examples).items() if n > 1]
+    training = sorted(contents.training, key=lambda example: example.item.id)
+    every = [*examples, *training]
+    repeated = [id_ for id_, n in Counter(e.item.id for e in every).items() if n > 1]
     if repeated:
         raise InputError(f"{path} repeats the ids {name_some(repeated)}. Ids must be unique.")
-    digest = content_digest(
-        (e.item.id, e.group, e.subset, e.fold, task.content(e)) for e in examples
-    )
+    rows = ((e.item.id, e.group, e.subset, e.fold, task.content(e)) for e in every)
+    digest = content_digest(chain(rows, [len(training)] if training else []))
     variant = "".join(f"+{slug(f'{key}={value}')}" for key, value in options.items() if source)
     if source and not variant and source.digest not in (None, digest):
         variant = f"+{digest[:8]}"
@@ -81,6 +83,8 @@ def _load(
     source = source or next((s for s in task.datasets if s.digest == digest), None)
     # The digest keeps apart two users' `test.jsonl`, and a file that is named like a built-in.
     stem = slug(path.resolve().name.partition(".")[0]).replace("+", "-")[:40] or "dataset"
+    labels = (options[o.name] for o in task.options if o.labels_dataset and o.name in options)
+    stem = "-".join([stem, *(slug(str(label)).replace("+", "-") for label in labels)])
     return Dataset(
         task=task.name,
         name=source.name + variant if source else f"{stem}-{digest[:8]}",
@@ -90,6 +94,7 @@ def _load(
         about=source.about if source else contents.about,
         fetchers=contents.fetchers,
         options=options,
+        training=training,
     )
 
 

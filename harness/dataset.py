@@ -3,12 +3,14 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 from pydantic_core import to_json
+
+from .protocol import name_at_budget, split_budget
 
 
 class Item(Protocol):
@@ -53,6 +55,8 @@ class Contents(Generic[ItemT, ReferenceT]):
     group_noun: str = "item"
     about: About = About()
     fetchers: Fetchers = field(default_factory=dict)
+    training: Sequence[Example[ItemT, ReferenceT]] = ()
+    """Examples that are only learnt from, and never scored."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,13 @@ class Dataset(Generic[ItemT, ReferenceT]):
     fetchers: Fetchers
     options: Mapping[str, Any] = field(default_factory=dict)
     """The task's dataset options that differ from their defaults."""
+    training: Sequence[Example[ItemT, ReferenceT]] = ()
+    budget: int | None = None
+    """How much of the training data the systems that are scored on it may use."""
+
+    def at_budget(self, budget: int | None) -> Self:
+        name = name_at_budget(split_budget(self.name)[0], budget)
+        return self if budget == self.budget else replace(self, name=name, budget=budget)
 
     def __len__(self) -> int:
         return len(self.examples)

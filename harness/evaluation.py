@@ -39,15 +39,19 @@ def submit(
     *,
     name: str,
     missing: Missing = "error",
+    budget: int | None = None,
     submissions: StoreLike = DEFAULT_STORE,
     overwrite: bool = False,
     **options: Any,
 ) -> Result:
-    """Score predictions and store them. Further keywords are disclosures and task options."""
+    """Score predictions and store them. Further keywords are disclosures and task options.
+
+    `budget` states how much training data the system had. It then ranks among those with as much.
+    """
     store = Store(submissions)
     entry_folder_name(name)
     disclosures, options = split_disclosures(options)
-    scored = score_predictions(task, predictions, dataset, missing, options)
+    scored = score_predictions(task, predictions, dataset, missing, options, budget)
     submission = Submission(
         name=name,
         disclosures=disclosures,
@@ -59,9 +63,16 @@ def submit(
 
 @collector_paused()
 def score_predictions(
-    task: str, predictions: Predictions, dataset: DatasetLike, missing: Missing, options: Options
+    task: str,
+    predictions: Predictions,
+    dataset: DatasetLike,
+    missing: Missing,
+    options: Options,
+    budget: int | None = None,
 ) -> Scored:
     definition, loaded, output_options = open_task(task, dataset, options)
+    if budget is not None:
+        loaded = loaded.at_budget(definition.budgeting.checked(budget))
     outputs = match_predictions(definition, loaded, predictions, missing)
     return score_with_remarks(definition, loaded, outputs, output_options)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .dataset import Example, natural_order
-from .errors import InputError
+from .errors import InputError, name_some
 
 FEWEST_FOLDS = 3  # one each to train, validate and test
 
@@ -68,6 +68,19 @@ def examples_by_fold(examples: Sequence[Example[Any, Any]]) -> dict[str, list[Ex
         if example.fold is not None:
             folds.setdefault(example.fold, []).append(example)
     return {name: folds[name] for name in natural_order(folds)}
+
+
+def in_folds(
+    examples: Sequence[Example[Any, Any]], names: Sequence[str]
+) -> Sequence[Example[Any, Any]]:
+    """The examples of these folds, or with no names, all."""
+    if not names:
+        return examples
+    folds = examples_by_fold(examples)
+    if unknown := [name for name in names if name not in folds]:
+        choices = f"Choose among {name_some(folds, 20)}." if folds else "It has none."
+        raise InputError(f"The dataset has no fold {name_some(unknown)}. {choices}")
+    return [example for example in examples if example.fold in names]
 
 
 def cross_validation(examples: Sequence[Example[Any, Any]]) -> list[Split]:

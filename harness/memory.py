@@ -1,8 +1,10 @@
 """Keeping Python's cycle collector out of bulk work."""
 
 import gc
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 
 @contextmanager
@@ -15,3 +17,17 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def peak_memory(pid: int, *, with_children: bool) -> int:
+    """Resident bytes: on Linux each process's highest so far, elsewhere those of this moment."""
+    import psutil
+
+    total = 0
+    with suppress(psutil.Error, OSError):  # any of them may end meanwhile
+        parent = psutil.Process(pid)
+        for process in (parent, *(parent.children(recursive=True) if with_children else ())):
+            status = Path(f"/proc/{process.pid}/status")
+            highest = psutil.LINUX and re.search(rb"VmHWM:\s*(\d+)", status.read_bytes())
+            total += int(highest[1]) << 10 if highest else process.memory_info().rss
+    return total

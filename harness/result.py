@@ -54,6 +54,19 @@ class Provenance(BaseModel):
     predicting_seconds: float
     """Summed over workers and runs. An output taken from the cache counts as when it was made."""
     real_time_factor: float | None
+    peak_memory_mib: float | None = None
+    """The most that one worker held, with its children. A GPU's own memory is not counted."""
+    trainings: list[dict[str, Any]] = []
+    """For each run and fold: its seconds, and what an active protocol spent and chose."""
+
+
+class Budget(BaseModel):
+    """The training data that a system was allowed."""
+
+    size: int
+    unit: str
+    minutes: float | None
+    """The annotation time that it stands for."""
 
 
 class Result(Summary):
@@ -70,7 +83,10 @@ class Result(Summary):
     folds: FoldScores | None
     missing: int
     failed: int
+    budget: Budget | None = None
     provenance: Provenance | None = None
+    curve: list["Result"] = Field(default=[], exclude=True)
+    """From a run over budgets, the result at each. This one is the last."""
     entry: Path | None = Field(default=None, exclude=True)
     """The folder where it is stored."""
 

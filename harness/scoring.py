@@ -11,7 +11,7 @@ from .dataset import Dataset, Example
 from .errors import counted
 from .metrics import Floats, Metric
 from .predictions import Outputs
-from .result import DatasetRecord, FoldScores, Result, Scores, Summary
+from .result import Budget, DatasetRecord, FoldScores, Result, Scores, Summary
 from .statistics import FEWEST_GROUPS, group_residuals, studentised_interval
 from .task import AnyTask, Options
 
@@ -33,7 +33,8 @@ class Scored:
 
 def signature(task: AnyTask, dataset: Dataset[Any, Any]) -> str:
     """What must be equal for two scores to be comparable. Variants differ in their digests."""
-    return f"{task.name}|v{task.version}|data:{dataset.digest[:16]}"
+    budget = "" if dataset.budget is None else f"|budget:{dataset.budget}"
+    return f"{task.name}|v{task.version}|data:{dataset.digest[:16]}{budget}"
 
 
 def score_outputs(
@@ -77,8 +78,16 @@ def score_outputs(
         folds=_fold_scores(task.metrics, counts),
         missing=outputs.missing,
         failed=outputs.failed,
+        budget=_budget(task, dataset.budget),
     )
     return Scored(task, dataset, outputs, examples, adjusted, counts, result)
+
+
+def _budget(task: AnyTask, size: int | None) -> Budget | None:
+    if size is None:
+        return None
+    each = task.budgeting.minutes_each
+    return Budget(size=size, unit=task.budgeting.nouns[1], minutes=each and round(size * each, 6))
 
 
 def _scores(metrics: Sequence[Metric], counts: Counts, totals: Floats) -> Scores:

@@ -1,5 +1,6 @@
 """The submission store: `<task>/<dataset>/<entry>/` folders that appear and change whole."""
 
+import math
 import os
 import re
 import shutil
@@ -19,6 +20,7 @@ from .files.tables import parse_json
 from .files.text import read_text
 from .messages import log
 from .names import entry_folder_name, slug
+from .protocol import split_budget
 from .result import Result
 from .submission import Submission, validated
 
@@ -56,6 +58,15 @@ class Entry:
     @property
     def dataset(self) -> str:
         return self.path.parts[-2]
+
+    @property
+    def budget(self) -> int | None:
+        return split_budget(self.dataset)[1]
+
+    @property
+    def curve(self) -> tuple[str, str, str]:
+        """The task, dataset and name, which its points at other budgets share."""
+        return self.task, split_budget(self.dataset)[0], self.path.name
 
     def __str__(self) -> str:
         return "/".join(self.path.parts[-3:])
@@ -110,21 +121,32 @@ class Store:
         return [Entry(folder) for folder in folders if folder.is_dir() and any(folder.glob("*"))]
 
     def find(self, reference: StoreLike) -> Entry:
-        """An entry by its folder, or by `name`, `dataset/name` or `task/dataset/name`."""
+        """An entry by its folder, or by `name`, `dataset/name` or `task/dataset/name`.
+
+        A name that several budgets share stands for the largest.
+        """
+        return self.find_points(reference)[-1]
+
+    def find_points(self, reference: StoreLike) -> list[Entry]:
+        """The entry of that name at each budget, from the smallest to all the training data."""
         entries, folder = self.entries(), Path(reference)
         tail = tuple(slug(part) or part for part in folder.parts)
-        found = [entry for entry in entries if entry.path.resolve() == folder.resolve()] or [
-            entry
-            for entry in entries
-            if tuple(map(slug, entry.path.parts[-3:]))[-len(tail) :] == tail and tail
-        ]
-        if len(found) > 1:
+
+        def is_named(*parts: str) -> bool:
+            return bool(tail) and tuple(map(slug, parts))[-len(tail) :] == tail
+
+        found = (
+            [entry for entry in entries if entry.path.resolve() == folder.resolve()]
+            or [entry for entry in entries if is_named(*entry.path.parts[-3:])]
+            or [entry for entry in entries if is_named(*entry.curve)]
+        )
+        if len({entry.curve for entry in found}) > 1:
             raise InputError(f"{str(reference)!r} could be {name_some(found)}. Write it in full.")
         if not found:
             raise InputError(
                 f"There is no entry {str(reference)!r} in {self.root}. `harness show` lists them."
             )
-        return found[0]
+        return sorted(found, key=lambda entry: entry.budget or math.inf)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

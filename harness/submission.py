@@ -57,6 +57,10 @@ class SystemSpec(_Section):
     runs: int = Field(default=1, ge=1, le=1000)
     seed: int = 0
     limit: int | None = Field(default=None, ge=1)
+    folds: list[str] = []
+    """Only these, for a partial result."""
+    protocol: dict[str, Any] = {}
+    """The task's protocol options."""
 
     @model_validator(mode="after")
     def _names_one_system(self) -> Self:

@@ -17,11 +17,12 @@ from .files.text import entry_text
 from .folds import Split, cross_validation
 from .metrics import Metric
 from .predictions import Prediction, find_predictions
+from .protocol import Budgets, Course, Pupil
 from .ranking.reported import ReportedTable
 
 OutputT = TypeVar("OutputT")
 Options = Mapping[str, Any]
-Scope = Literal["dataset", "output", "export"]
+Scope = Literal["dataset", "output", "export", "protocol"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Option:
 
     A `dataset` option changes the dataset's content, and so its digest. An `output` option
     belongs to the system and is recorded with its entry. An `export` option is for `data inputs`.
+    A `protocol` option is for `Task.course`, and is recorded with the entry's system.
     """
 
     name: str
@@ -37,6 +39,10 @@ class Option:
     default: Any
     help: str
     scope: Scope
+    may_be_file: bool = False
+    """For a protocol option: a value with a suffix is a file, which is copied to the entry."""
+    labels_dataset: bool = False
+    """For a dataset option: its value is part of the name of a dataset given by path."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,10 @@ class BuiltinSystem:
     """From the settings that differ from their defaults."""
     forecast: Callable[[Options, float], float] | None = None
     """From all settings and the seconds of audio to process, the seconds it takes on this CPU."""
+    quick: bool = False
+    """Whether `harness run` with no system runs it too, after the task's first."""
+    single_threaded: bool = False
+    """Whether it gets a worker on each core unless the user names devices."""
 
 
 class Task(ABC, Generic[ItemT, ReferenceT, OutputT]):
@@ -74,6 +84,8 @@ class Task(ABC, Generic[ItemT, ReferenceT, OutputT]):
     systems: Sequence[BuiltinSystem] = ()
     """The first is the default."""
     options: Sequence[Option] = ()
+    budgets: Budgets | None = None
+    """By default, a budget is a number of training items."""
     unequal_settings: Sequence[str] = ()
     """System settings that, like the output options, make a comparison of two entries unequal."""
     reported: Sequence[ReportedTable] = ()
@@ -145,7 +157,20 @@ class Task(ABC, Generic[ItemT, ReferenceT, OutputT]):
 
     def splits(self, dataset: Dataset[ItemT, ReferenceT]) -> Sequence[Split]:
         """The protocol for a system that learns."""
+        if dataset.training:
+            return [Split("", test=dataset.examples, train=dataset.training)]
         return cross_validation(dataset.examples)
+
+    def course(self, pupil: Pupil, train: Sequence[Any], options: Options, seed: int) -> Course:
+        """Teach a system under `Budgets(active=True)`. It runs in the system's process.
+
+        `train` holds pairs of an item and its reference as JSON.
+        """
+        raise NotImplementedError
+
+    @property
+    def budgeting(self) -> Budgets:
+        return self.budgets or Budgets(self.item_nouns)
 
     def input_seconds(self, item: ItemT) -> float | None:
         """The length of an item's audio, for the real-time factor."""

@@ -10,8 +10,9 @@ from typing import Any, Literal
 
 from .catalog import DatasetLike, candidates, load_dataset
 from .dataset import Dataset
-from .errors import HarnessError, InputError
+from .errors import HarnessError, InputError, name_some
 from .predictions import match_predictions
+from .protocol import split_budget
 from .publishing import output_files
 from .registry import get_task
 from .result import Result
@@ -50,7 +51,13 @@ def rescore(
 def remove(entry: StoreLike, *, submissions: StoreLike = DEFAULT_STORE) -> StoreLike:
     """Take an entry out of the store, and return the folder in the cache that now holds it."""
     store = Store(submissions)
-    return store.remove(store.find(entry))
+    found, *others = store.find_points(entry)
+    if others:
+        raise InputError(
+            f"{str(entry)!r} is a curve: {name_some([found, *others])}. Write one in full, or "
+            "remove them all with --curve."
+        )
+    return store.remove(found)
 
 
 class DatasetFinder:
@@ -64,14 +71,15 @@ class DatasetFinder:
         task = get_task(entry.task)
         options = task.with_defaults(entry.submission().options, "dataset")
         digest = result.dataset.digest if result else None
-        places = [*filter(None, [self._given]), *candidates(task, entry.dataset, digest)]
+        name, budget = split_budget(entry.dataset)
+        places = [*filter(None, [self._given]), *candidates(task, name, digest)]
         problem = ""
         for place in places:
             found = self._load(entry.task, place, options)
             if isinstance(found, HarnessError):
                 problem = problem or f" {found}"
             elif _is_dataset_of(entry, result, found):
-                return found
+                return found.at_budget(budget)
             else:
                 problem = (
                     problem
@@ -96,10 +104,11 @@ def _is_dataset_of(entry: Entry, result: Result | None, dataset: Dataset[Any, An
         return True
     if result is not None and result.task_version == get_task(entry.task).version:
         return False
+    name = split_budget(entry.dataset)[0]
     if result is None:
-        return entry.dataset in (dataset.name, _without_digest(dataset.name))
+        return name in (dataset.name, _without_digest(dataset.name))
     # A newer task may read the same files into another digest, so the name has to do.
-    names = set(map(_without_digest, (entry.dataset, dataset.name)))
+    names = set(map(_without_digest, (name, dataset.name)))
     return len(names) == 1 and len(dataset) == result.dataset.items
 
 
@@ -129,7 +138,7 @@ def derive(entry: Entry, stored: Result, finder: DatasetFinder) -> Scored:
 def _review(store: Store, entries: Entries, dataset: DatasetLike, rewrite: bool) -> Iterator[Check]:
     names: Sequence[Any] = entries if isinstance(entries, list | tuple) else [entries]
     finder = DatasetFinder(dataset)
-    for entry in [store.find(name) for name in names] or store.entries():
+    for entry in [entry for name in names for entry in store.find_points(name)] or store.entries():
         try:
             yield _review_one(store, entry, finder, rewrite)
         except HarnessError as error:

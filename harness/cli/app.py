@@ -37,7 +37,7 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
     scoring = _task_options(task, "dataset", "output")
     for group, name, command, extra in (
         (app, "tasks", data_commands.tasks, {}),
-        (app, "run", run_command.run, scoring | DISCLOSURES),
+        (app, "run", run_command.run, scoring | _task_options(task, "protocol") | DISCLOSURES),
         (app, "score", score_commands.score, scoring),
         (app, "submit", score_commands.submit, scoring | DISCLOSURES),
         (app, "errors", score_commands.errors, scoring),

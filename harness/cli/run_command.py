@@ -41,6 +41,13 @@ def run(
     runs: Annotated[int | None, Option(help="Seeded runs to average.")] = None,
     seed: Annotated[int | None, Option(help="All seeds derive from it.  [default: 0]")] = None,
     limit: Annotated[int | None, Option(help="Only the first items: a partial result.")] = None,
+    folds: Annotated[
+        str | None, Option(metavar="LIST", help="Only these folds, as 0,1: a partial result.")
+    ] = None,
+    budget: Annotated[
+        str | None,
+        Option(metavar="N|LIST", help="Training data for a learner. A list gives a curve."),
+    ] = None,
     entry: Annotated[str | None, Option(help="Run the system that this entry names.")] = None,
     pending: Annotated[bool, Option("--pending", help="Run all entries not yet run.")] = False,
     yes: Annotated[bool, Option("--yes", help="With --pending, do not ask first.")] = False,
@@ -67,7 +74,8 @@ def run(
     where |= {"devices": devices, "cluster": cluster, "timeout": timeout}
     where |= {"start_timeout": start_timeout, "fit_timeout": fit_timeout}
     what = {"system": system, "command": command, "depends": depends, "name": name}
-    numbers = {"runs": runs, "seed": seed, "limit": limit, "learns": learns or None}
+    numbers: dict[str, Any] = {"runs": runs, "seed": seed, "limit": limit, "learns": learns or None}
+    numbers |= {"folds": folds, "budget": budget}
     more = {"settings": settings or grid, "store": False if no_store else None}
     given = {k: v for k, v in {**what, **numbers, **more, **keywords}.items() if v is not None}
     try:

@@ -29,6 +29,9 @@ def submit(
     name: Annotated[str, Option("--name", metavar="NAME", help="The entry's name.")],
     dataset: o.Dataset = None,
     missing: o.Missing = "error",
+    budget: Annotated[
+        int | None, Option(help="The training data it had, to rank among those with as much.")
+    ] = None,
     submissions: o.Submissions = o.DEFAULT_STORE,
     overwrite: o.Overwrite = False,
     json: o.Json = False,
@@ -44,6 +47,7 @@ def submit(
         dataset,
         name=name,
         missing=missing,
+        budget=budget,
         submissions=submissions,
         overwrite=overwrite,
         **keywords,

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from ..messages import log, printable
 from . import options as o
@@ -53,12 +53,15 @@ def rescore(
 
 def remove(
     entry: Annotated[str, Argument(help="A name or a folder.")],
+    curve: Annotated[bool, Option("--curve", help="Remove it at every budget.")] = False,
     submissions: o.Submissions = o.DEFAULT_STORE,
 ) -> None:
     """Take an entry out of the store."""
     from .. import upkeep
+    from ..store import Store
 
-    log.info("Removed. A copy is kept in %s", upkeep.remove(entry, submissions=submissions))
+    for name in map(str, Store(submissions).find_points(entry) if curve else [entry]):
+        log.info("Removed. A copy is kept in %s", upkeep.remove(name, submissions=submissions))
 
 
 def _report(checks: Sequence["Check"]) -> None:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from ..dataset import content_digest
 from ..errors import HarnessError, InputError, counted, name_some
+from ..protocol import split_budget
 from ..registry import get_task, task_names
 from ..result import DatasetRecord, Result, Summary
 from ..scoring import Scored
@@ -199,7 +200,8 @@ def why_unranked(task: AnyTask, result: Result, signature: str | None) -> str:
         return f"scored by version {result.task_version} of the task, which is newer than this one"
     if result.partial:
         return f"partial: {result.items:,} of {counted(result.dataset.items, *task.item_nouns)}"
-    digests = [s.digest for s in task.datasets if s.name == result.dataset.name and s.digest]
+    name = split_budget(result.dataset.name)[0]
+    digests = [s.digest for s in task.datasets if s.name == name and s.digest]
     if signature not in (None, result.signature) or (
         digests and result.dataset.digest not in digests
     ):

@@ -47,7 +47,9 @@ class CommandHost:
             elif elapsed > limit:
                 cause = f"It timed out, after its time limit of {limit:g} s."
                 break
-            yield [self._event(job, reply, elapsed / len(replies)) for job, reply in replies]
+            yield self._workspace.memory_news(lesson) + [
+                self._event(job, reply, elapsed / len(replies)) for job, reply in replies
+            ]
         else:
             cause = f"{process.how_it_ended()} It gave no answer for this item." if waiting else ""
         log = f"{process.log_since_mark()}\n{cause}".strip()

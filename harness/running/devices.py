@@ -13,6 +13,7 @@ from pathlib import Path
 from ..errors import InputError
 
 DevicesLike = str | Sequence[str] | None
+_MOST_UNASKED_WORKERS = 10
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
@@ -47,8 +48,10 @@ class Device:
         return f"{self.gpu.model}; {host}" if self.gpu and used != "cpu" else host
 
 
-def choose_devices(devices: DevicesLike) -> list[Device]:
+def choose_devices(devices: DevicesLike, single_threaded: bool = False) -> list[Device]:
     """One worker for each name. By default, one: on the first GPU, or else on the CPU."""
+    if devices is None and single_threaded:
+        return [Device(threads=1)] * min(_cores(), _MOST_UNASKED_WORKERS)
     if devices is None:
         return [Device(next(iter(visible_gpus()), None))]
     listed = devices.split(",") if isinstance(devices, str) else devices

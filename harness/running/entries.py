@@ -6,6 +6,7 @@ from pathlib import Path
 from ..catalog import DatasetLike
 from ..errors import InputError
 from ..messages import log
+from ..protocol import name_at_budget
 from ..publishing import output_files, prediction_files
 from ..ranking.origin import record_run, was_run_here
 from ..registry import get_task
@@ -40,7 +41,13 @@ def run_entry(
     recipe = make_recipe(task, spec, found.path.resolve(), resources.limits)
     loaded = DatasetFinder(dataset).find(found, stored)
     with Execution(task, recipe, resources, None) as execution:
-        outcome = execution.run(loaded, spec)
+        if loaded.budget is None and task.budgeting.active and execution.traits.learns:
+            raise InputError(
+                f"{found} learns, so it needs a budget. Move it to a folder such as "
+                f"{name_at_budget(found.dataset, task.budgeting.usual[-1])}."
+            )
+        budgets = execution.budgets(None if loaded.budget is None else [loaded.budget])
+        (outcome,) = execution.run(loaded, spec, budgets)
     options = {name: value for name, value in options.items() if name not in loaded.options}
     scored = score_outcome(task, loaded, outcome, options)
     if (
@@ -84,7 +91,9 @@ def describe_code(entry: Entry) -> str:
     """What running an entry would execute, for someone to read before they agree."""
     spec = entry.submission().system or SystemSpec(builtin="")
     what = spec.command or spec.file or f"the built-in system {spec.builtin}"
-    settings = shlex.join(f"{key}={value}" for key, value in spec.settings.items())
+    settings = shlex.join(
+        f"{key}={value}" for key, value in (spec.settings | spec.protocol).items()
+    )
     files = [
         f"  {path.relative_to(entry.path).as_posix()!r} ({path.stat().st_size:,} bytes)"
         for path in sorted(entry.path.rglob("*"))
@@ -101,6 +110,7 @@ def _runnable_system(entry: Entry) -> SystemSpec:
             "with a file, a command or a builtin."
         )
     folder = entry.path.resolve()
-    if spec.file and not Path(folder, spec.file).resolve().is_relative_to(folder):
-        raise InputError(f"{entry.path / SUBMISSION}: the system's file must be in the entry.")
+    for name in (spec.file or "", *map(str, spec.protocol.values())):
+        if not (folder / Path(name).expanduser()).resolve().is_relative_to(folder):
+            raise InputError(f"{entry.path / SUBMISSION}: the system's file must be in the entry.")
     return spec

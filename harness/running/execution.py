@@ -14,24 +14,25 @@ from typing import Any, NamedTuple, Self
 from ..cache import cache_path
 from ..dataset import Dataset, Example, content_digest
 from ..errors import InputError, counted, missing_extra
+from ..folds import in_folds
 from ..messages import log, progress_bar
 from ..predictions import Outputs
+from ..protocol import BudgetLike
 from ..result import Provenance
 from ..submission import SystemSpec
 from ..task import AnyTask, Options
+from .checkpoints import discard_checkpoints
 from .devices import Device, DevicesLike, choose_devices
 from .events import Fact, Host
 from .hosts import local_host
-from .jobs import Stage, plan
-from .journal import Journal, Kept
+from .jobs import Stage, plan, plan_lessons
+from .journal import Journal
+from .provenance import DISTRIBUTION, provenance_of
 from .python_host import InMemoryHost, Traits, WorkerHost
 from .recipe import Limits, Recipe, builtin_system
 from .scheduler import Scheduler
-from .sharing import shareable_settings
 from .surroundings import Surroundings
 from .system import learns, packed
-
-_DISTRIBUTION = "music-transcription-harness"
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,11 @@ class Execution:
         self._logs = cache_path("logs", f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}")
         if resources.cluster is not None and find_spec("distributed") is None:
             raise missing_extra("--cluster", "cluster")
-        devices = [Device()] if resources.cluster else choose_devices(resources.devices)
+        devices = (
+            [Device()]
+            if resources.cluster
+            else choose_devices(resources.devices, recipe.single_threaded)
+        )
         self._devices = devices
         self._hosts: list[Host]
         if not self._in_memory:
@@ -98,6 +103,8 @@ class Execution:
         except BaseException:
             first.close(0)
             raise
+        if self._surroundings:
+            recipe.identity = self._identity(self._surroundings)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -110,15 +117,38 @@ class Execution:
         elif self._logs.exists():
             self._logs.rmdir()
 
-    def run(self, dataset: Dataset[Any, Any], spec: SystemSpec) -> Outcome:
+    def budgets(self, given: BudgetLike) -> Sequence[int | None]:
+        """The points of the system's curve. None is all the training data, or no training."""
+        budgeting = self._task.budgeting
+        if not self.traits.learns:
+            if given is not None or self._recipe.protocol:
+                option = next(iter(self._recipe.protocol), "budget").replace("_", "-")
+                raise InputError(f"--{option} is for a system that learns, and this one does not.")
+            return [None]
+        if budgeting.active and self._recipe.command:
+            raise InputError(
+                f"{self._task.name} teaches a system round by round, which needs a Python class. "
+                "Train the command yourself, and give its outputs to `harness submit --budget`."
+            )
+        return budgeting.points(given) or [None]
+
+    def run(
+        self, dataset: Dataset[Any, Any], spec: SystemSpec, budgets: Sequence[int | None]
+    ) -> list[Outcome]:
+        """An outcome for each budget."""
         task = self._task
         splits = task.splits(dataset) if self.traits.learns else None
-        examples = task.runnable(dataset.examples)[: spec.limit]
-        dataset.fetch_inputs(dataset.examples if splits else examples)
-        stages = plan(examples, splits, spec.runs, spec.seed)
-        around = self._surroundings
-        folder = self._journal_folder(around) if around else None
-        journal = Journal(folder, fresh=self._resources.fresh)
+        examples = task.runnable(in_folds(dataset.examples, spec.folds))[: spec.limit]
+        dataset.fetch_inputs([*dataset.examples, *dataset.training] if splits else examples)
+        stages = (
+            plan_lessons(examples, splits, spec.runs, spec.seed, task.budgeting, budgets)
+            if splits
+            else plan(examples, spec.runs, spec.seed)
+        )
+        around, identity = self._surroundings, self._recipe.identity
+        journal = Journal(around and cache_path("runs", identity), fresh=self._resources.fresh)
+        if self._resources.fresh:
+            discard_checkpoints(identity)
         if around:
             journal.add([Fact(around.at_start() | {"blind": bool(self._recipe.command)})])
         if spec.builtin and (forecast := builtin_system(task, spec.builtin).forecast):
@@ -126,7 +156,12 @@ class Execution:
         failures = self._work(stages, journal)
         if around:
             journal.add([Fact(around.at_end(journal.sitting.is_blind))])
-        return self._outcome(examples, stages, journal, failures, spec)
+        for course in {stage.lesson.course for stage in stages if stage.lesson}:
+            discard_checkpoints(identity, course)
+        return [
+            self._outcome(examples, [s for s in stages if s.budget == b], journal, failures, spec)
+            for b in budgets
+        ]
 
     def _say_how_long(
         self,
@@ -148,14 +183,14 @@ class Execution:
                 else f"{minutes / 60:,.0f} hours",
             )
 
-    def _journal_folder(self, surroundings: Surroundings) -> Path:
+    def _identity(self, surroundings: Surroundings) -> str:
         recipe = self._recipe
         identity = (
-            (version(_DISTRIBUTION), platform.python_version(), recipe.task, self._task.version),
+            (version(DISTRIBUTION), platform.python_version(), recipe.task, self._task.version),
             (recipe.module, recipe.file, recipe.command, recipe.learns, recipe.folder),
-            (self.traits.settings, recipe.seed, surroundings.identity()),
+            (self.traits.settings, recipe.protocol, recipe.seed, surroundings.identity()),
         )
-        return cache_path("runs", content_digest(identity)[:32])
+        return content_digest(identity)[:32]
 
     def _work(self, stages: Sequence[Stage], journal: Journal) -> dict[str, str]:
         with progress_bar("Running") as report:
@@ -203,28 +238,6 @@ class Execution:
         return Outcome(
             Outputs(ids, runs, failed=len(failed)),
             failed,
-            self._provenance(stages, used, audio_seconds),
+            provenance_of(self.traits, self._recipe.seed, stages, used, audio_seconds),
             sorted({Path(path) for sitting in sittings for path in sitting.own_modules}),
-        )
-
-    def _provenance(
-        self, stages: Sequence[Stage], used: Sequence[Kept], audio_seconds: float | None
-    ) -> Provenance:
-        sittings = list(dict.fromkeys(output.sitting for output in used))
-        training = {k: seconds for s in sittings for k, seconds in s.training_seconds.items()}
-        predicting = sum(output.seconds for output in used)
-        versions = {name: number for s in sittings for name, number in s.versions.items()}
-        return Provenance(
-            cross_validated=self.traits.learns,
-            settings=shareable_settings(self.traits.settings),
-            details=shareable_settings({k: v for s in sittings for k, v in s.details.items()}),
-            seed=self._recipe.seed,
-            versions={_DISTRIBUTION: version(_DISTRIBUTION), **versions},
-            hardware=sorted({hardware for sitting in sittings for hardware in sitting.hardware}),
-            setup_seconds=round(sum(sitting.setup_seconds for sitting in sittings), 3),
-            training_seconds=round(
-                sum(training.get(stage.lesson.key, 0) for stage in stages if stage.lesson), 3
-            ),
-            predicting_seconds=round(predicting, 3),
-            real_time_factor=predicting / audio_seconds if audio_seconds else None,
         )

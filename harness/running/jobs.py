@@ -1,16 +1,20 @@
 """The work of a run, in the lines that a system is sent, each with its key in the cache."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
 from ..dataset import Example
+from ..errors import InputError, counted
 from ..folds import Split
 from ..memory import collector_paused
+from ..protocol import Budgets
 from .fingerprints import fingerprint
 from .seeds import derive_seed
 
@@ -32,12 +36,18 @@ class Lesson:
     seed: int
     lines: Sequence[bytes]
     inputs: tuple[str, ...]
+    course: str
+    """Lessons that share it are steps of one active protocol, which one process takes in turn."""
+    active_budget: int | None = None
 
 
 @dataclass(frozen=True)
 class Stage:
     lesson: Lesson | None
     jobs: Sequence[JobLine]
+    budget: int | None = None
+    label: Mapping[str, object] = field(default_factory=dict)
+    """Its run and fold, for the record."""
 
 
 class _Input(NamedTuple):
@@ -48,24 +58,59 @@ class _Input(NamedTuple):
 
 
 @collector_paused()
-def plan(
-    examples: Sequence[Example[Any, Any]], splits: Sequence[Split] | None, runs: int, seed: int
-) -> list[Stage]:
-    """One stage for a system that does not learn, else one for each run and fold."""
+def plan(examples: Sequence[Example[Any, Any]], runs: int, seed: int) -> list[Stage]:
+    """The one stage of a system that does not learn."""
     input_of = _input_reader(examples[0].item)
-    if splits is None:
-        return [Stage(None, list(_jobs(examples, range(runs), seed, "", input_of)))]
+    return [Stage(None, list(_jobs(examples, range(runs), seed, "", input_of)))]
+
+
+@collector_paused()
+def plan_lessons(
+    examples: Sequence[Example[Any, Any]],
+    splits: Sequence[Split],
+    runs: int,
+    seed: int,
+    budgeting: Budgets,
+    budgets: Sequence[int | None],
+) -> list[Stage]:
+    """A stage for each fold, run and budget."""
+    input_of = _input_reader(examples[0].item)
     wanted = {example.item.id for example in examples}
     lines: dict[tuple[str, str], bytes] = {}  # shared by the folds, which overlap
     stages = []
     for split in splits:
-        if test := [example for example in split.test if example.item.id in wanted]:
-            digest, taught, files = _teaching(split, input_of, lines)
-            for run in range(runs):
-                fit_seed = derive_seed(seed, run, "fold", split.name)
-                lesson = Lesson(f"{digest}-{fit_seed}", fit_seed, taught, files)
-                stages.append(Stage(lesson, list(_jobs(test, [run], seed, lesson.key, input_of))))
+        if not (test := [example for example in split.test if example.item.id in wanted]):
+            continue
+        whole = _teaching(split, input_of, lines)
+        for run, budget in product(range(runs), budgets):
+            fit_seed = derive_seed(seed, run, "fold", split.name)
+            digest, taught, files = (
+                whole
+                if budget is None or budgeting.active
+                else _teaching(_sample(split, budget, budgeting, fit_seed), input_of, lines)
+            )
+            course = f"{digest}-{fit_seed}"
+            lesson = Lesson(course, fit_seed, taught, files, course)
+            if budgeting.active:
+                lesson = replace(lesson, key=f"{course}-{budget}", active_budget=budget)
+            jobs = list(_jobs(test, [run], seed, lesson.key, input_of))
+            stages.append(Stage(lesson, jobs, budget, {"run": run + 1, "fold": split.name or None}))
     return stages
+
+
+def _sample(split: Split, budget: int, budgeting: Budgets, seed: int) -> Split:
+    """A larger budget holds the smaller ones. Validation shrinks in step: it is learnt from too."""
+    if budget > len(split.train):
+        raise InputError(
+            f"The budget of {budget:,} is more than the "
+            f"{counted(len(split.train), *budgeting.nouns)} that there are to train on."
+        )
+
+    def drawn(examples: Sequence[Example[Any, Any]]) -> list[Example[Any, Any]]:
+        order = sorted(examples, key=lambda example: derive_seed(seed, example.item.id))
+        return order[: math.ceil(budget * len(examples) / len(split.train))]
+
+    return replace(split, train=drawn(split.train), validation=drawn(split.validation))
 
 
 def _input_reader(sample: Any) -> Callable[[Any], _Input]:

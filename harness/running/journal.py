@@ -32,7 +32,10 @@ class Sitting:
     details: dict[str, Any] = field(default_factory=dict)
     hardware: set[str] = field(default_factory=set)
     setup_seconds: float = 0.0
-    training_seconds: dict[str, float] = field(default_factory=dict)
+    lessons: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By key, the record of each training."""
+    memory: dict[str, int] = field(default_factory=dict)
+    """The peak in bytes, by the key of the lesson, which is empty where there is none."""
 
     def learn(self, record: dict[str, Any]) -> None:
         for path, print_ in record.get("files", {}).items():
@@ -42,11 +45,14 @@ class Sitting:
         self.if_blind.update(record.get("if_blind", {}))
         self.own_modules.update(record.get("own_modules", ()))
         self.versions.update(record.get("versions", {}))
-        self.details.update(record.get("details", {}))
         self.hardware.update(filter(None, [record.get("hardware")]))
         self.setup_seconds += record.get("setup", 0.0)
         if "lesson" in record:
-            self.training_seconds[record["lesson"]] = record["training"]
+            self.lessons[record["lesson"]] = record
+        else:
+            self.details.update(record.get("details", {}))
+        for key, peak in record.get("memory", {}).items():
+            self.memory[key] = max(peak, self.memory.get(key, 0))
 
 
 class Kept(NamedTuple):

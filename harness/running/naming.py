@@ -26,6 +26,7 @@ def default_name(
     normal |= task.with_defaults(usual.options, "output")
     actual = spec.model_dump() | task.with_defaults(options, "output")
     unusual = {key: actual[key] for key in normal if actual[key] != normal[key]}
+    unusual |= spec.protocol | ({"folds": "-".join(spec.folds)} if spec.folds else {})
     if usual.entry_name:
         name = " +".join([usual.entry_name(settings), *_marks(unusual)])
     else:

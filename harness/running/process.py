@@ -7,14 +7,17 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from ..errors import HarnessError
+from ..memory import peak_memory
 from . import guard
 
 BEAT_SECONDS = 0.2
+_SEARCH_SECONDS = 0.5
 _LOG_TAIL = 4000
 _LONGEST_LINE = 256 << 20
 
@@ -60,6 +63,7 @@ class Process:
         self._incoming: SimpleQueue[bytes] = SimpleQueue()
         self._unfinished = bytearray()
         self._ended = False
+        self._peak, self._next_search = 0, 0.0
         for pump in (self._write, self._read):
             threading.Thread(target=pump, daemon=True).start()
 
@@ -90,6 +94,13 @@ class Process:
             self._unfinished.clear()
         self._unfinished += tail
         return lines
+
+    def peak_memory(self) -> int:
+        """The most bytes that it and its children were seen to hold."""
+        if is_due := time.monotonic() >= self._next_search:  # finding children is the slow part
+            self._next_search = time.monotonic() + _SEARCH_SECONDS
+        self._peak = max(self._peak, peak_memory(self._child.pid, with_children=is_due))
+        return self._peak
 
     def mark_log(self) -> None:
         self._log_start = os.fstat(self._log.fileno()).st_size

@@ -12,7 +12,9 @@ from typing import Any
 import numpy.random
 from pydantic_core import from_json, to_json
 
+from ..dataset import content_digest
 from ..errors import HarnessError, InputError
+from .checkpoints import checkpoint_folder
 from .devices import Device
 from .events import Answer, Event, Fact, Failure
 from .jobs import JobLine, Lesson
@@ -42,6 +44,9 @@ class _PythonHost(ABC):
         self._started = False
         self._ready_for: str | None = None
         self._unreported: list[Event] = []
+        self._lesson: Lesson | None = None
+        self._training_seconds = 0.0
+        self._code: dict[str, str | None] = {}
 
     @abstractmethod
     def _exchange(self, request: bytes, limit: float) -> Iterator[list[Message]]:
@@ -55,8 +60,11 @@ class _PythonHost(ABC):
         """Make one for the fold in hand, and return its root and its working folder."""
         return None
 
+    def _memory_news(self) -> list[Event]:
+        return []
+
     def close(self, patience: float) -> None:
-        self._started, self._ready_for = False, None
+        self._started, self._ready_for, self._lesson, self._code = False, None, None, {}
 
     def inspect(self) -> Traits:
         """Import the system and check its settings, without setting it up."""
@@ -65,7 +73,10 @@ class _PythonHost(ABC):
 
     def attempt(self, lesson: Lesson | None, jobs: Sequence[JobLine]) -> Iterator[list[Event]]:
         if self._ready_for != (key := lesson.key if lesson else ""):
-            yield from self._prepare(lesson)
+            if not self._goes_on_to(lesson):
+                yield from self._prepare(lesson)
+            if lesson:
+                yield from self._teach(lesson)
             self._ready_for = key
         request = _request(
             "predict", [job.line for job in jobs], [p for j in jobs for p in j.inputs]
@@ -82,13 +93,25 @@ class _PythonHost(ABC):
                 answered = [reply for reply in replies if "job" in reply]
                 seconds = (time.perf_counter() - since) / max(1, len(answered))
                 since = time.perf_counter() if answered else since
-                yield _facts(replies) + [
+                yield self._facts(replies) + [
                     self._event(waiting.pop(reply["job"]), reply, seconds) for reply in answered
                 ]
         except _BrokenError as error:
             log = f"{self._printed()}\n{error}".strip()
             self.close(0)
             yield [Failure(job.key, log, True) for job in list(waiting.values())[:in_hand]]
+
+    def _facts(self, replies: Sequence[Message]) -> list[Event]:
+        read = [reply for reply in replies if "files" in reply]
+        for reply in read:
+            self._code.update(reply["files"])
+        return [*map(Fact, read), *self._memory_news()]
+
+    def _goes_on_to(self, lesson: Lesson | None) -> bool:
+        """Whether it is a later step of the course that the process is taking."""
+        if lesson is None or self._lesson is None or lesson.course != self._lesson.course:
+            return False
+        return (lesson.active_budget or 0) > (self._lesson.active_budget or 0)
 
     def _event(self, job: JobLine, reply: Message, seconds: float) -> Event:
         if "error" in reply:
@@ -103,6 +126,7 @@ class _PythonHost(ABC):
             "file": recipe.file,
             "packed": recipe.packed,
             "settings": recipe.settings,
+            "protocol": recipe.protocol,
             "seed": derive_seed(recipe.seed, "start"),
             "device": self._device.name,
             "device_was_asked_for": self._device.was_asked_for,
@@ -132,10 +156,23 @@ class _PythonHost(ABC):
         hardware = self._device.hardware(reply["device"])
         described = {key: reply[key] for key in ("versions", "details")}
         yield [Fact({"hardware": hardware, "setup": seconds, **described})]
-        if lesson:
-            began, request = time.perf_counter(), _request("fit", lesson.lines, lesson.inputs, seed)
-            reply = yield from self._require("learn", request, limits.fit)
-            yield [Fact({"lesson": lesson.key, "training": time.perf_counter() - began, **reply})]
+        self._training_seconds = 0.0
+
+    def _teach(self, lesson: Lesson) -> Iterator[list[Event]]:
+        # A checkpoint is of no use once the code that wrote it has changed.
+        code = content_digest(sorted(self._code.items()))[:16]
+        request = _request(
+            "fit",
+            lesson.lines,
+            lesson.inputs,
+            seed=lesson.seed,
+            budget=lesson.active_budget,
+            checkpoints=checkpoint_folder(self._recipe.identity, lesson.course, code),
+        )
+        began, self._lesson = time.perf_counter(), lesson
+        reply = yield from self._require("learn", request, self._recipe.limits.fit)
+        self._training_seconds += time.perf_counter() - began + reply.pop("resumed_seconds")
+        yield [Fact({"lesson": lesson.key, "training": self._training_seconds, **reply})]
 
     def _require(
         self, doing: str, request: bytes, limit: float
@@ -145,7 +182,7 @@ class _PythonHost(ABC):
         try:
             for replies in self._exchange(request, limit):
                 last = replies[-1] if replies else last
-                yield _facts(replies)
+                yield self._facts(replies)
         except _BrokenError as error:
             last = {"fault": str(error), "bad_input": False}
         if "fault" in last:
@@ -171,6 +208,9 @@ class WorkerHost(_PythonHost):
     def _private_folder(self) -> tuple[Path, Path]:
         folder = self._workspace.make_private()
         return folder.root, folder.path
+
+    def _memory_news(self) -> list[Event]:
+        return self._workspace.memory_news(self._lesson)
 
     def _printed(self) -> str:
         return process.log_since_mark() if (process := self._workspace.process) else ""
@@ -214,13 +254,9 @@ class InMemoryHost(_PythonHost):
         return ([reply] for reply in self._server.handle(from_json(request)))
 
 
-def _request(kind: str, lines: Sequence[bytes], inputs: Sequence[str], seed: int = 0) -> bytes:
-    head = to_json({"inputs": inputs, "seed": seed})[:-1]
+def _request(kind: str, lines: Sequence[bytes], inputs: Sequence[str], **more: object) -> bytes:
+    head = to_json({"inputs": inputs, **more})[:-1]
     return b'%b,"%b":[%b]}' % (head, kind.encode(), b",".join(lines))
-
-
-def _facts(replies: Sequence[Message]) -> list[Event]:
-    return [Fact(reply) for reply in replies if "files" in reply]
 
 
 def _parsed(lines: Sequence[bytes]) -> Iterator[Message]:

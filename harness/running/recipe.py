@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 import shlex
 import shutil
 import time
@@ -35,7 +36,7 @@ class Limits:
         return cls(item, start or min(10 * item, HOUR), fit or 7 * 24 * HOUR)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Recipe:
     task: str
     folder: Path
@@ -50,24 +51,40 @@ class Recipe:
     command: tuple[str, ...] = ()
     learns: bool = False
     depends: tuple[Path, ...] = ()
+    protocol: Mapping[str, Any] = field(default_factory=dict)
+    """The task's protocol options. Those that name a file are a Path."""
+    single_threaded: bool = False
+    identity: str = field(default_factory=lambda: secrets.token_hex(16))
+    """What its work is cached under. A system with files gets a lasting one, once imported."""
     began: float = field(default_factory=time.time)
+
+    @property
+    def protocol_files(self) -> list[Path]:
+        return [value for value in self.protocol.values() if isinstance(value, Path)]
 
 
 def make_recipe(task: AnyTask, spec: SystemSpec, folder: Path, limits: Limits) -> Recipe:
     """Check that a system's files are there. Nothing of it is run."""
     if spec.learns and spec.command is None:
         raise InputError("--learns is for commands. A Python system learns if it has `fit`.")
+    builtin = None if spec.builtin is None else builtin_system(task, spec.builtin)
+    protocol = task.check_options(spec.protocol, "protocol")
+    for option in task.options:
+        if option.may_be_file and Path(name := str(protocol.get(option.name) or "")).suffix:
+            protocol[option.name] = _existing(folder, name)
     return Recipe(
         task=task.name,
         folder=folder,
         settings=spec.settings,
         seed=spec.seed,
         limits=limits,
-        module=None if spec.builtin is None else builtin_system(task, spec.builtin).module,
+        module=builtin.module if builtin else None,
         file=None if spec.file is None else _existing(folder, spec.file),
         command=() if spec.command is None else _arguments(spec.command, spec.settings, folder),
         learns=spec.learns,
         depends=tuple(_existing(folder, name) for name in spec.depends),
+        protocol=protocol,
+        single_threaded=bool(builtin and builtin.single_threaded),
     )
 
 

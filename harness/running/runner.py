@@ -1,6 +1,6 @@
 """Running a system, scoring it and storing it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -9,17 +9,18 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from ..catalog import DatasetLike
-from ..dataset import Dataset
+from ..dataset import Dataset, natural_order
 from ..errors import InputError, counted, name_some
 from ..evaluation import open_task, score_with_remarks, split_disclosures
 from ..files.tables import json_lines
 from ..messages import log
 from ..names import entry_folder_name
+from ..protocol import BudgetLike
 from ..publishing import publish, refuse_clash
 from ..registry import get_task
 from ..result import Result
 from ..scoring import Scored, signature
-from ..store import DEFAULT_STORE, FAILURES, Store, StoreLike
+from ..store import DEFAULT_STORE, FAILURES, Entry, Store, StoreLike
 from ..submission import Submission, SystemSpec, validated
 from ..task import AnyTask, BuiltinSystem, Options
 from .devices import DevicesLike
@@ -43,6 +44,8 @@ def run(
     runs: int | None = None,
     seed: int = 0,
     limit: int | None = None,
+    folds: str | int | Iterable[str | int] = (),
+    budget: BudgetLike = None,
     devices: DevicesLike = None,
     cluster: object = None,
     timeout: float | None = None,
@@ -58,15 +61,21 @@ def run(
     """Run a built-in system, a .py file, a command, or a function, class or object in memory.
 
     A system in memory is stored only under a `name`. Further keywords are disclosures and task
-    options.
+    options. Over several budgets, the result is that of the largest, and its `curve` has them all.
     """
     disclosures, options = split_disclosures(options)
     kind = _system_kind(get_task(task), system, command)
     usual = builtin_system(get_task(task), kind["builtin"]) if "builtin" in kind else _ANY_SYSTEM
+    protocol = {
+        key: options.pop(key)
+        for key in get_task(task).with_defaults({}, "protocol")
+        if key in options
+    }
     options = {**usual.options, **options}
     fields: dict[str, Any] = {"learns": learns, "seed": seed, "limit": limit}
     fields["runs"] = usual.runs if runs is None else runs
     fields |= {"settings": _plain(settings or {}), "depends": list(map(str, depends))}
+    fields |= {"folds": _fold_names(folds), "protocol": _plain(protocol)}
     spec = validated(SystemSpec, kind | fields, "run")
     resources = Resources(Limits.of(timeout, start_timeout, fit_timeout), devices, cluster, fresh)
     recipe = make_recipe(get_task(task), spec, Path.cwd(), resources.limits)
@@ -75,30 +84,35 @@ def run(
         entry_folder_name(name)
     definition, loaded, output_options = open_task(task, dataset, options)
     with Execution(definition, recipe, resources, system if spec.in_memory else None) as execution:
-        if not store or (spec.in_memory and name is None):
-            return score_outcome(
-                definition, loaded, execution.run(loaded, spec), output_options
-            ).result
-        shared = shareable_spec(spec, recipe, execution.traits.changed_settings)
-        submission = Submission(
-            name=name or default_name(shared, recipe, definition, usual, output_options),
-            disclosures=disclosures,
-            options={**loaded.options, **output_options},
-            system=shared,
+        budgets = execution.budgets(budget)
+        points = [loaded.at_budget(size) for size in budgets]
+        places: list[Entry | None] = [None] * len(points)
+        if store and not (spec.in_memory and name is None):
+            shared = shareable_spec(spec, recipe, execution.traits.changed_settings)
+            submission = Submission(
+                name=name or default_name(shared, recipe, definition, usual, output_options),
+                disclosures=disclosures,
+                options={**loaded.options, **output_options},
+                system=shared,
+            )
+            for index, point in enumerate(points):
+                places[index] = entry = entries.entry(task, point.name, submission.name or "")
+                if not overwrite:
+                    refuse_clash(
+                        entry, submission, signature(definition, point), code_files(recipe)
+                    )
+        outcomes = execution.run(loaded, spec, budgets)
+    results = []
+    for point, place, outcome in zip(points, places, outcomes, strict=True):
+        scored = score_outcome(definition, point, outcome, output_options)
+        if place is None:
+            results.append(scored.result)
+            continue
+        code, logs = code_files(recipe, outcome.own_modules), failure_log(outcome, recipe)
+        results.append(
+            publish(entries, place, scored, submission, overwrite=overwrite, code=code, logs=logs)
         )
-        entry = entries.entry(task, loaded.name, submission.name or "")
-        if not overwrite:
-            refuse_clash(entry, submission, signature(definition, loaded), code_files(recipe))
-        outcome = execution.run(loaded, spec)
-    return publish(
-        entries,
-        entry,
-        score_outcome(definition, loaded, outcome, output_options),
-        submission,
-        overwrite=overwrite,
-        code=code_files(recipe, outcome.own_modules),
-        logs=failure_log(outcome, recipe),
-    )
+    return results[-1].model_copy(update={"curve": results if results[-1].budget else []})
 
 
 def score_outcome(
@@ -126,6 +140,11 @@ def failure_log(outcome: Outcome, recipe: Recipe) -> dict[str, bytes]:
         for failure in outcome.failures
     ]
     return {FAILURES: json_lines(rows)} if rows else {}
+
+
+def _fold_names(folds: str | int | Iterable[str | int]) -> list[str]:
+    names = str(folds).split(",") if isinstance(folds, str | int) else map(str, folds)
+    return natural_order({name.strip() for name in names})
 
 
 def _plain(settings: Mapping[str, Any]) -> Any:

@@ -27,7 +27,7 @@ class _Queue:
     untried: deque[JobLine]
     again: deque[list[JobLine]] = field(default_factory=deque)
     owner: Host | None = None
-    """A lesson is learnt by one host only."""
+    """The lessons of a course are learnt by one host only."""
     has_answered: bool = False
     lost_processes: int = 0
 
@@ -114,7 +114,10 @@ class Scheduler:
                 ready = [queue for queue in self._queues if queue.again or queue.untried]
                 mine = [queue for queue in ready if queue.owner is host]
                 if queue := next(iter(mine or (q for q in ready if q.owner is None)), None):
-                    queue.owner = host if queue.lesson else None
+                    if lesson := queue.lesson:
+                        for step in self._queues:
+                            if step.lesson and step.lesson.course == lesson.course:
+                                step.owner = host
                     return queue
                 self._changed.wait(BEAT_SECONDS)
         return None

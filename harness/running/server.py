@@ -5,12 +5,14 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from ..errors import HarnessError, InputError
+from ..protocol import Course
 from ..registry import get_task
 from .seeds import seed_generators
 from .system import Job, Pair, System
@@ -23,6 +25,7 @@ class Server:
 
     def __init__(self, find_target: Callable[[Message], object]) -> None:
         self._find_target = find_target
+        self._course: Course | None = None
 
     def handle(self, request: Message) -> Iterator[Message]:
         try:
@@ -30,7 +33,7 @@ class Server:
                 yield from self._predict(request["predict"])
                 yield {"done": {}}
             elif "fit" in request:
-                yield {"done": self._fit(request["fit"], request["seed"])}
+                yield {"done": self._fit(request)}
             elif "set_up" in request:
                 yield {"done": self._set_up(request["set_up"])}
             else:
@@ -43,6 +46,8 @@ class Server:
     def _start(self, start: Message) -> Message:
         self._task = get_task(start["task"])
         self._items = TypeAdapter(self._task.item_type)
+        checked = self._task.check_options(start["protocol"], "protocol")
+        self._protocol = self._task.with_defaults(checked, "protocol")
         seed_generators(start["seed"])
         target = self._find_target(start)
         self._device, torch = start["device"], sys.modules.get("torch")
@@ -64,13 +69,25 @@ class Server:
             "versions": _library_versions(),
         }
 
-    def _fit(self, examples: Sequence[Message], seed: int) -> Message:
+    def _fit(self, request: Message) -> Message:
         parts: dict[str, list[Pair]] = {"train": [], "validation": []}
-        for example in examples:
+        for example in request["fit"]:
             item = self._items.validate_python(example)
             parts[example["split"]].append(Pair(item, example["reference"]))
-        self._system.fit(parts["train"], parts["validation"], seed)
-        return {"details": to_jsonable_python(self._system.details, fallback=_named)}
+        system, seed, reply = self._system, request["seed"], {}
+        if self._course is None:
+            system.checkpoints = Path(request["checkpoints"])
+        if request["budget"] is None:
+            system.fit(parts["train"], parts["validation"], seed)
+        else:
+            if self._course is None:
+                system.enrol()
+                self._course = self._task.course(system, parts["train"], self._protocol, seed)
+            progress = self._course.advance(request["budget"])
+            reply["progress"] = {"spent": progress.spent, **progress.details}
+        resumed, system.resumed_seconds = system.resumed_seconds, 0.0
+        fields = {**reply, "details": system.details, "resumed_seconds": resumed}
+        return dict(to_jsonable_python(fields, fallback=_named))
 
     def _predict(self, lines: Sequence[Message]) -> Iterator[Message]:
         jobs = [Job(self._items.validate_python(line), line["run"], line["seed"]) for line in lines]

@@ -8,6 +8,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
+from ..store import is_output_file
 from ..submission import SystemSpec
 from .fingerprints import is_code
 from .recipe import Recipe, split_command
@@ -73,6 +75,7 @@ def shareable_spec(spec: SystemSpec, recipe: Recipe, settings: Mapping[str, Any]
         "file": recipe.file and recipe.file.name,
         "command": command,
         "depends": [without_local_paths(name) for name in spec.depends],
+        "protocol": {k: v.name if isinstance(v, Path) else v for k, v in recipe.protocol.items()},
         # TOML has no null, and settings read JSON text.
         "settings": {
             k: "null" if v is None else v for k, v in shareable_settings(settings).items()
@@ -88,8 +91,11 @@ def main_code(recipe: Recipe) -> list[Path]:
 
 
 def code_files(recipe: Recipe, modules: Iterable[Path] = ()) -> dict[str, bytes]:
-    """The main code, with the modules that a Python system imported from its own folder."""
+    """The main code and the protocol's files, with the system's own imported modules."""
     files = {path.name: path for path in main_code(recipe)}
+    for path in recipe.protocol_files:
+        if files.setdefault(path.name, path) != path or is_output_file(path.name):
+            raise InputError(f"The entry would hold two files called {path.name}. Rename {path}.")
     if recipe.file:
         files |= {path.relative_to(recipe.file.parent).as_posix(): path for path in modules}
     return {name: path.read_bytes() for name, path in files.items()}

@@ -32,7 +32,7 @@ class Surroundings:
         self._named = [path for path in named if path.is_file()]
         self._in_named_folders = [file for path in named for file in _files_under(path)]
         self._nearby = [file for folder in sorted(near) for file in _files_under(folder)]
-        self._declared = [*filter(None, [recipe.file])] + [
+        self._declared = [*filter(None, [recipe.file]), *recipe.protocol_files] + [
             file for path in recipe.depends for file in (path, *path.rglob("*")) if file.is_file()
         ]
 

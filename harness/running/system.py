@@ -1,6 +1,7 @@
 """A Python system behind one interface, be it a function, a class, a module or an object."""
 
 import base64
+import copy
 import inspect
 import pickle
 import sys
@@ -13,6 +14,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from ..errors import InputError, name_some
+from .checkpoints import start_clock
 from .seeds import seed_generators
 from .settings import check_settings, parameters
 
@@ -104,6 +106,7 @@ class System:
         self._target, self._device = target, device
         self.learns = learns(target)
         self._is_class = inspect.isclass(target)
+        self.checkpoints, self.resumed_seconds, self._fits = Path(), 0.0, 0
         if self._is_class:
             # One set-up serves all runs, unless the system learns, so it has no run's seed.
             self._parameters = parameters(target)
@@ -122,38 +125,56 @@ class System:
         seed_generators(seed)
         if self._is_class:
             supplied = _taken(self._parameters, device=self._device, seed=seed)
-            self._instance = self._target(**supplied | self.settings)
+            self.instance = self._target(**supplied | self.settings)
         else:
-            self._instance = self._target
-        self._predict = _predictor(self._instance)
-        self._takes = parameters(self._predict, skip=1)
+            self.instance = self._target
+        self._takes = parameters(_predictor(self.instance), skip=1)
         self._keywords = {} if self._is_class else self.settings
-        self.batches = hasattr(self._instance, "predict_batch")
-        self.batch_size = (
-            getattr(self._instance, "batch_size", DEFAULT_BATCH) if self.batches else 1
-        )
+        self.batches = hasattr(self.instance, "predict_batch")
+        self.batch_size = getattr(self.instance, "batch_size", DEFAULT_BATCH) if self.batches else 1
+
+    def enrol(self) -> None:
+        """Get ready for an active protocol, which goes back to copies of earlier states."""
+        if isinstance(self._target, ModuleType):
+            raise InputError(
+                "This task keeps copies of a system as it learns, and a module cannot be copied. "
+                "Put `fit` and `predict` in a class."
+            )
+        if not self._is_class:
+            self._target = copy.deepcopy(self._target)
+
+    def renew(self, seed: int) -> None:
+        self.set_up(seed)
+        self.enrol()
 
     @property
     def details(self) -> Any:
-        return getattr(self._instance, "details", {})
+        return getattr(self.instance, "details", {})
 
-    def fit(self, train: Sequence[Pair], validation: Sequence[Pair], seed: int) -> None:
+    def fit(self, train: Sequence[Any], validation: Sequence[Any], seed: int) -> None:
         seed_generators(seed)
-        takes = parameters(self._instance.fit)
-        supplied = _taken(takes, device=self._device, seed=seed)
+        takes = parameters(self.instance.fit)
+        self._fits += 1
+        folder = self.checkpoints / str(self._fits)
+        supplied = _taken(takes, device=self._device, seed=seed, checkpoints=folder)
+        if "checkpoints" in supplied:
+            self.resumed_seconds += start_clock(folder)
         data = (train, validation)[: len(takes) - len(supplied) or 2]
-        self._instance.fit(*data, **supplied)
+        self.instance.fit(*([Pair(*pair) for pair in part] for part in data), **supplied)
+
+    def predict(self, item: Any) -> Any:
+        return next(self.outputs([Job(item, 0, 0)]))[1]
 
     def outputs(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Any]]:
         """Answer one job, or one batch where the system takes batches."""
-        first = jobs[0]
+        first, predict = jobs[0], _predictor(self.instance)
         seed_generators(first.seed)
         supplied = _taken(self._takes, device=self._device, seed=first.seed, run=first.run)
         if not self.batches:
-            yield first, self._predict(first.item, **self._keywords, **supplied)
+            yield first, predict(first.item, **self._keywords, **supplied)
             return
         in_order = []
-        for answer in self._predict(list(jobs), **self._keywords, **supplied):
+        for answer in predict(list(jobs), **self._keywords, **supplied):
             if isinstance(answer, tuple) and answer and isinstance(answer[0], Job):
                 yield answer[0], answer[1]
             else:

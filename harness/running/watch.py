@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..cache import cache_path
+from .checkpoints import checkpoint_folder
 from .fingerprints import Fingerprints, fingerprint, named_paths
 
 _STARTS_A_PROCESS = frozenset({"subprocess.Popen", "os.system", "os.fork", "os.posix_spawn"})
@@ -17,7 +18,8 @@ class Watch:
     def __init__(self) -> None:
         paths = sysconfig.get_paths()
         self._packages = (paths["purelib"], paths["platlib"])
-        self._system_folders = (*self._packages, paths["stdlib"], "/proc/", "/sys/", "/dev/")
+        unwatched = (paths["stdlib"], str(checkpoint_folder()), "/proc/", "/sys/", "/dev/")
+        self._system_folders = (*self._packages, *unwatched)
         self._modules = set(sys.modules)
         self._known: set[str] = set()
         self._inputs: set[str] = set()

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .devices import Device
+from .events import Event, Fact
+from .jobs import Lesson
 from .private_folder import PrivateFolder
 from .process import Process
 
@@ -12,6 +14,7 @@ class Workspace:
     def __init__(self, folder: Path, device: Device, log: Path) -> None:
         self._folder, self._device, self._log = folder, device, log
         self._private: PrivateFolder | None = None
+        self._peak: dict[str, int] = {}
         self.process: Process | None = None
 
     def make_private(self) -> PrivateFolder:
@@ -24,6 +27,12 @@ class Workspace:
         variables = {**self._device.environment(), **environment}
         self.process = Process(arguments, folder, variables, self._log)
         return self.process
+
+    def memory_news(self, lesson: Lesson | None) -> list[Event]:
+        """The process's peak memory, whenever it has risen or the lesson is another."""
+        peak = {lesson.key if lesson else "": self.process.peak_memory()} if self.process else {}
+        news, self._peak = peak != self._peak, peak
+        return [Fact({"memory": peak})] if news else []
 
     def close(self, patience: float) -> None:
         process, self.process = self.process, None
