@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from scipy import ndimage
 from torch import Tensor
 
 from ...item import Page, read_image
 from ...patches import Box
+from .margins import sheet
 
-_THUMBNAIL = 200  # pixels along the longer side
-_WIDEST_INK = 9  # in the thumbnail: anything wider counts as the paper's own tone
+_CELLS = 200  # at most, along the longer side of a thumbnail
+_SMALLEST_CELL = 8  # pixels
+_WIDEST_INK = 9  # cells: anything wider counts as the paper's own tone
 _LUMA = (0.299, 0.587, 0.114)
 
 
@@ -21,12 +24,16 @@ _LUMA = (0.299, 0.587, 0.114)
 class View:
     is_flattened: bool
     """In colour, with the paper's tone and the light divided out. Otherwise inverted grey."""
+    is_trimmed: bool = False
+    """Blank around the sheet."""
+    is_negative: bool = False
+    """The pages have light ink on a dark ground."""
     reduction: int = 1
     """So many pixels of the page, each way, make one of the view."""
 
     def crop(self, page: Page, box: Box) -> Tensor:
         """(channel, height, width) of a box in the view's pixels. Beyond the page all is blank."""
-        image, paper = _scan(page, self.reduction, page.image and page.image.stat().st_mtime_ns)
+        image, cell, paper, gain = _scan(self, page, page.image and page.image.stat().st_mtime_ns)
         inside = Box(
             max(box.left, 0),
             max(box.top, 0),
@@ -35,34 +42,48 @@ class View:
         )
         pixels = torch.from_numpy(np.array(image.crop(inside))).permute(2, 0, 1).float()
         if self.is_flattened:
-            ink = 1 - pixels / _enlarged(paper, inside, image.size)
+            ink = (_enlarged(paper, cell, inside) - pixels) * _enlarged(gain, cell, inside)
         else:
             ink = 1 - torch.tensordot(torch.tensor([_LUMA]), pixels, 1) / 255
         left, top, right, bottom = (abs(a - b) for a, b in zip(box, inside, strict=True))
-        return torch.nn.functional.pad(ink.clamp(min=-1), (left, right, top, bottom))
+        return torch.nn.functional.pad(ink.clamp(min=-0.2), (left, right, top, bottom))
+
+
+class _Scan(NamedTuple):
+    image: Image.Image
+    cell: int
+    """The side of the square of the image that one pixel of a thumbnail stands for."""
+    paper: Tensor
+    """A thumbnail without the ink."""
+    gain: Tensor
+    """A thumbnail of the factor from darkening to ink."""
 
 
 @lru_cache(maxsize=2)
-def _scan(page: Page, reduction: int, _modified: int | None) -> tuple[Image.Image, Tensor]:
-    """The reduced image, and a thumbnail of its paper without the ink."""
-    image = Image.fromarray(read_image(page)).reduce(reduction)
-    shrink = min(1.0, _THUMBNAIL / max(image.size))
-    size = max(1, round(image.width * shrink)), max(1, round(image.height * shrink))
-    small = np.asarray(image.resize(size, Image.Resampling.BOX), np.float32)
-    around = (_WIDEST_INK, _WIDEST_INK, 1)
-    paper = ndimage.gaussian_filter(ndimage.grey_closing(small, around), (1, 1, 0))
+def _scan(view: View, page: Page, _modified: int | None) -> _Scan:
+    image = Image.fromarray(read_image(page)).reduce(view.reduction)
+    if view.is_negative:
+        image = ImageOps.invert(image)
+    cell = max(_SMALLEST_CELL, max(image.size) // _CELLS)
+    small = np.asarray(image.reduce(cell), np.float32)
+    paper = ndimage.grey_closing(small, (_WIDEST_INK, _WIDEST_INK, 1))
+    is_shown = (
+        sheet(small.mean(2), paper.mean(2)) if view.is_trimmed else np.ones(paper.shape[:2], bool)
+    )
+    # At an edge the darker side wins, or its rim would look like a stroke.
+    paper = ndimage.minimum_filter(paper, (3, 3, 1))
     # Dividing by the dark of a desk or a binding would turn its noise into ink.
-    paper = np.maximum(paper, np.maximum(0.5 * np.percentile(paper, 75, axis=(0, 1)), 1))
-    return image, torch.from_numpy(paper).permute(2, 0, 1).float()
+    floor = np.maximum(0.3 * np.percentile(paper, 90, axis=(0, 1)), 1)
+    gain = is_shown[..., None] / np.maximum(paper, floor)
+    return _Scan(image, cell, *(torch.tensor(a).permute(2, 0, 1).float() for a in (paper, gain)))
 
 
-def _enlarged(thumbnail: Tensor, box: Box, size: tuple[int, int]) -> Tensor:
-    """The part under `box` of a thumbnail that is stretched to `size`."""
+def _enlarged(thumbnail: Tensor, cell: int, box: Box) -> Tensor:
+    """The part of a thumbnail under `box`, interpolated linearly."""
 
-    def weights(start: int, stop: int, full: int, small: int) -> Tensor:
-        places = ((torch.arange(start, stop) + 0.5) * small / full - 0.5).clamp(0, small - 1)
-        return (1 - (places[:, None] - torch.arange(small)).abs()).clamp(min=0)
+    def weights(start: int, stop: int, cells: int) -> Tensor:
+        places = ((torch.arange(start, stop) + 0.5) / cell - 0.5).clamp(0, cells - 1)
+        return (1 - (places[:, None] - torch.arange(cells)).abs()).clamp(min=0)
 
-    rows = weights(box.top, box.bottom, size[1], thumbnail.shape[1])
-    columns = weights(box.left, box.right, size[0], thumbnail.shape[2])
-    return rows @ thumbnail @ columns.T
+    rows = weights(box.top, box.bottom, thumbnail.shape[1])
+    return rows @ thumbnail @ weights(box.left, box.right, thumbnail.shape[2]).T

@@ -17,6 +17,7 @@ from harness.running.seeds import derive_seed
 from ...item import Page
 from ...patches import Box, Patch
 from .decisions import best_threshold, combine, layers_overlap
+from .margins import own_columns
 from .networks import AutoEncoder, SharedNetwork
 from .presets import PRESETS, PresetName
 from .scans import View
@@ -76,7 +77,9 @@ class System:
 
     def _set_up(self, train: Annotations) -> None:
         self._layers = (*train[0][0].layers, "background")
-        self._view = View(is_flattened=not self._preset.is_paper)
+        self._view = View(
+            not self._preset.is_paper, not self._preset.is_paper, reduction=getattr(self, "red", 1)
+        )
         networks = (
             [AutoEncoder() for _ in self._layers]
             if self._preset.is_paper
@@ -102,7 +105,12 @@ class System:
         )
 
     def predict(self, page: Page) -> Masks:
-        return self._masks(page, Box(0, 0, *page.size))
+        masks = self._masks(page, Box(0, 0, *page.size))
+        if self._view.is_trimmed:
+            own = own_columns(masks["background"])
+            for layer, mask in masks.items():
+                mask[:, : own.start] = mask[:, own.stop :] = layer == "background"
+        return masks
 
     def predict_boxes(self, page: Page, boxes: Sequence[Box]) -> list[Masks]:
         return [self._masks(page, box) for box in boxes]
