@@ -47,10 +47,8 @@ def pixels(bits: Bits) -> int:
     return int(np.bitwise_count(bits).sum(dtype=np.int64))
 
 
-def compress(bits: Bits) -> bytes:
-    # On masks, run lengths alone are both quicker and smaller than zlib's usual search.
-    compressor = zlib.compressobj(strategy=zlib.Z_RLE)
-    return compressor.compress(bits.tobytes()) + compressor.flush()
+def compress(bits: Bits, level: int = 1) -> bytes:
+    return zlib.compress(bits.tobytes(), level)
 
 
 def expand(bitmap: bytes, size: Size) -> Bits:

@@ -1,0 +1,71 @@
+"""Which number, or colour, stands for which layer."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from harness.errors import InputError, shorten
+from harness.files.entries import FileEntry
+from harness.files.text import entry_text
+
+from .names import BACKGROUND, INK_LAYERS, USUAL_ORDER, layer_named
+
+LEGEND_FILE = "layers.txt"
+_LINE = re.compile(
+    r"(?:(?P<before>\d{1,3})[\s:=,;.]+)?(?P<name>[^\W\d][^#]*?)(?:[\s:=,;]+(?P<after>\d{1,3}))?"
+    r"[\s,;]*(?:#(?P<colour>[0-9a-fA-F]{6}|[0-9a-fA-F]{3})(?:[0-9a-fA-F]{2})?)?"
+)
+
+
+@dataclass(frozen=True)
+class Legend:
+    names: Mapping[int, str]
+    """A layer that is not one of ours keeps the user's name for it."""
+    colours: Mapping[int, bytes] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return ", ".join(f"{number} {name}" for number, name in self.names.items())
+
+
+USUAL_LEGEND = Legend(dict(enumerate(USUAL_ORDER)))
+
+
+def parse_legend(lines: Iterable[str], origin: str) -> Legend:
+    """Names count from 0, or from 1 where the background is left out, unless they give a number."""
+    rows = []
+    for line in map(str.strip, lines):
+        if line and not line.startswith("#"):
+            if len(line) > 100 or not (row := _LINE.fullmatch(line)):
+                raise InputError(
+                    f"{origin}: {shorten(repr(line))} names no layer. Write a name, such as staff, "
+                    "and if you like a colour, such as #ff0000."
+                )
+            rows.append(row)
+    layers = [layer_named(row["name"]) or row["name"] for row in rows]
+    if set(INK_LAYERS).isdisjoint(layers):
+        raise InputError(f"{origin} names none of the layers {', '.join(INK_LAYERS)}. Name them.")
+    first = 0 if BACKGROUND in layers else 1
+    numbers = [int(row["before"] or row["after"] or n) for n, row in enumerate(rows, first)]
+    if len(set(numbers)) < len(rows) or len(set(layers)) < len(rows):
+        raise InputError(f"{origin} repeats a layer or a number. Give each once.")
+    names = ({0: BACKGROUND} if first else {}) | dict(zip(numbers, layers, strict=True))
+    colours = {n: _rgb(r["colour"]) for n, r in zip(numbers, rows, strict=True) if r["colour"]}
+    return Legend(names, colours)
+
+
+def find_legend(files: Sequence[FileEntry], option: str | None) -> Legend | None:
+    """What `layers.txt` says, or else the option `layers`."""
+    found = [file for file in files if file.name.lower() == LEGEND_FILE]
+    legends = [parse_legend(entry_text(file).splitlines(), file.origin) for file in found]
+    for file, legend in zip(found, legends, strict=True):
+        if legend.names != legends[0].names:
+            raise InputError(
+                f"{file.origin} and {found[0].origin} order the layers differently. Use one order."
+            )
+    if legends:
+        return legends[0]
+    return parse_legend(option.split(","), "--layers") if option else None
+
+
+def _rgb(digits: str) -> bytes:
+    return bytes.fromhex(digits if len(digits) == 6 else "".join(digit * 2 for digit in digits))

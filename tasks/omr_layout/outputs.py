@@ -1,0 +1,136 @@
+"""A system's answer for a page, in any of its forms, and the form that is stored."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from pydantic import ValidationError
+
+from harness.errors import name_some, shorten
+
+from .bitmaps import Size, compress, dimensions, expand, pack
+from .item import Layers
+from .labels import layers_in
+from .legend import USUAL_LEGEND
+from .masks import Reading, bitmap_of, drawn_on_white, mask_in
+from .names import BACKGROUND, LAYERS, layer_named
+from .pictures import MAX_PIXELS, TOO_LARGE, opened
+
+NOTHING = Layers(size=(0, 0), layers={})
+"""Only background, on a page of any size."""
+
+_STORED_LEVEL = 6
+
+
+def parse_layers(value: Any) -> Layers:
+    if isinstance(value, Layers):
+        return Layers(size=value.size, layers=value.layers) if value.layers else NOTHING
+    if isinstance(value, Mapping):
+        return from_json(value) if "layers" in value else _from_masks(value)
+    if isinstance(value, str) and not value:
+        return NOTHING
+    with _label_image(value) as image:
+        found = layers_in(image, USUAL_LEGEND, str(value) if _is_path(value) else "the output")
+        del found[BACKGROUND]
+        return _checked(image.size, {name: compress(bits) for name, bits in found.items()})
+
+
+def dump_layers(output: Layers) -> Any:
+    tight = {n: compress(expand(b, output.size), _STORED_LEVEL) for n, b in output.layers.items()}
+    return Layers(size=output.size, layers=tight).model_dump(mode="json")
+
+
+def from_json(value: Mapping[str, Any]) -> Layers:
+    try:
+        given = Layers.model_validate(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(f"{shorten('.'.join(map(str, first['loc'])))}: {first['msg']}") from None
+    output = _checked(given.size, _by_layer(given.layers))
+    for bitmap in output.layers.values():
+        expand(bitmap, output.size)
+    return output
+
+
+def _checked(size: Size, bitmaps: Mapping[str, bytes]) -> Layers:
+    if not bitmaps:
+        return NOTHING
+    if min(size) < 1:
+        raise ValueError(f"a page cannot have {dimensions(size)}")
+    if size[0] * size[1] > MAX_PIXELS:
+        raise ValueError(f"the output {TOO_LARGE}")
+    return Layers(size=size, layers={name: bitmaps[name] for name in LAYERS if name in bitmaps})
+
+
+def _by_layer(given: Mapping[Any, Any]) -> dict[str, Any]:
+    if unknown := [name for name in given if not layer_named(str(name))]:
+        raise ValueError(f"{name_some(unknown)} is no layer. They are {', '.join(LAYERS)}")
+    named = {str(layer_named(name)): value for name, value in given.items()}
+    if len(named) < len(given):
+        raise ValueError(f"two of {name_some(given)} are the same layer. Keep one")
+    return named
+
+
+def _from_masks(given: Mapping[Any, Any]) -> Layers:
+    masks = {name: _mask(name, value) for name, value in _by_layer(given).items()}
+    if len({mask.size for mask in masks.values()}) > 1:
+        sizes = ", ".join(f"{name} has {dimensions(mask.size)}" for name, mask in masks.items())
+        raise ValueError(f"the layers differ in size: {sizes}")
+    on_white = bool(drawn_on_white(masks))
+    if on_white and not any(mask.coloured or mask.soft for mask in masks.values()):
+        raise ValueError(
+            "white fills most of every mask, so it may mark the layer or the paper. Give arrays, "
+            "or images with transparency"
+        )
+    size = next((mask.size for mask in masks.values()), NOTHING.size)
+    return _checked(size, {name: bitmap_of(mask, on_white) for name, mask in masks.items()})
+
+
+def _mask(name: str, value: Any) -> Reading:
+    if _is_path(value):
+        with opened(Path(value), str(value)) as image:
+            return mask_in(image, str(value))
+    if isinstance(value, Image.Image):
+        return mask_in(value, name)
+    array = _array(value, f"the mask of {name}")
+    top = array.max()
+    if array.dtype != np.bool_ and not np.array_equal(array != 0, (array == top) & (top > 0)):
+        raise ValueError(
+            f"the mask of {name} holds more than zero and one other value. Give True and False, "
+            "as from `probabilities > 0.5`"
+        )
+    if 0 < top < 1:
+        raise ValueError(f"the mask of {name} holds probabilities. Give True and False")
+    mask = array.astype(np.bool_, copy=False)
+    return Reading((array.shape[1], array.shape[0]), compress(pack(mask)))
+
+
+@contextmanager
+def _label_image(value: Any) -> Iterator[Image.Image]:
+    if _is_path(value):
+        with opened(Path(value), str(value)) as image:
+            yield image
+    elif isinstance(value, Image.Image):
+        yield value
+    else:
+        array = _array(value, "an output that is not a dict of masks by layer")
+        if array.dtype == np.bool_ or not np.array_equal(array, ids := array.astype(np.uint8)):
+            raise ValueError(f"give a dict of masks by layer, or labels: {USUAL_LEGEND}")
+        yield Image.fromarray(ids)
+
+
+def _array(value: Any, what: str) -> NDArray[Any]:
+    array = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
+    if array.ndim != 2 or not array.size or array.dtype.kind not in "biuf":
+        kind = f"of shape {array.shape}" if array.ndim else type(value).__name__
+        raise ValueError(f"{what} must be an image, a path or rows of numbers, not {kind}")
+    return array
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | PathLike)

@@ -1,0 +1,98 @@
+"""Sorting a folder's files by page, and by what each is to its page."""
+
+import re
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from harness.errors import InputError
+from harness.files.entries import FileEntry
+
+from .names import layer_named
+
+IMAGE, LABELS, REGION = "image", "label image", "annotated region"
+TRAINING, TEST = "training", "test"
+
+_PARTS = dict.fromkeys(("training", "train", "validation", "val"), TRAINING)
+_PARTS |= dict.fromkeys(("test", "testing"), TEST)
+_FOLDER_ROLES = {"images": IMAGE, "image": IMAGE, "labels": LABELS}
+_FOLDER_ROLES |= dict.fromkeys(("regions", "region", "annotated"), REGION)
+_PIXEL_JS = re.compile(r"rgba png - (?:layer (\d{1,3})\b.*|selected regions)")
+_NUMBERED = re.compile(r"(.+)_(\d{1,3})")
+
+Role = str | int
+"""One of the roles above, a layer's name, or a layer's number in the legend."""
+
+
+class Place(NamedTuple):
+    page: str
+    role: Role
+    folders: tuple[str, ...]
+    """The folders above those of the layout."""
+    tool: str = ""
+
+
+@dataclass
+class Sheet:
+    """The files of one page."""
+
+    id: str
+    part: str | None = None
+    tool: str = ""
+    """`annotator` or `Pixel.js`, where one of them wrote the masks."""
+    files: dict[Role, FileEntry] = field(default_factory=dict)
+
+    @property
+    def has_masks(self) -> bool:
+        return not self.files.keys() <= {IMAGE, REGION}
+
+
+def place_of(file: FileEntry, top: str, pages: Container[str] = ()) -> Place | None:
+    """`top` names the folder itself. With known `pages`, files named after them count too."""
+    *above, parent = [top, *file.path.split("/")[:-1]]
+    folders, stem, kind = tuple(above), file.stem, parent.lower()
+    if found := _PIXEL_JS.fullmatch(stem.lower()):
+        return Place(parent, int(found[1]) if found[1] else REGION, folders, "Pixel.js")
+    in_layers = bool(above) and above[-1].lower() == "layers"
+    if (numbered := _NUMBERED.fullmatch(stem)) and kind == "annotations":
+        return Place(numbered[1], int(numbered[2]), folders, "annotator")
+    if role := _FOLDER_ROLES.get(kind) or layer_named(parent):
+        return Place(stem, role, folders[:-1] if in_layers else folders)
+    if in_layers:
+        return Place(stem, f"{parent}/", folders[:-1])
+    if stem in pages:
+        return Place(stem, LABELS, folders)
+    if stem.lower() == "image":
+        return Place(parent, IMAGE, folders, "Pixel.js")
+    if parent in pages and (layer := layer_named(stem)):
+        return Place(parent, layer, folders)
+    if (named := re.fullmatch(r"(.+)[_.-](\w+)", stem)) and named[1] in pages:
+        if layer := layer_named(named[2]):
+            return Place(named[1], layer, folders)
+        if numbered:
+            return Place(numbered[1], int(numbered[2]), folders, "annotator")
+    return None
+
+
+def part_of(place: Place) -> str | None:
+    """The name of the dataset's own folder says nothing: `test/` alone is a dataset too."""
+    return next((_PARTS[f.lower()] for f in place.folders[:0:-1] if f.lower() in _PARTS), None)
+
+
+def is_part(folder: str) -> bool:
+    return folder.lower() in _PARTS
+
+
+def gather(placed: Iterable[tuple[FileEntry, Place]]) -> list[Sheet]:
+    sheets: dict[tuple[str | None, str], Sheet] = {}
+    for file, place in placed:
+        part = part_of(place)
+        sheet = sheets.setdefault((part, place.page), Sheet(place.page, part))
+        if place.role in sheet.files:
+            raise InputError(
+                f"{file.origin} repeats {sheet.files[place.role].origin} for the page "
+                f"{place.page!r}. Keep one of them, and give several runs as several paths."
+            )
+        sheet.files[place.role] = file
+        sheet.tool = sheet.tool or place.tool
+    return list(sheets.values())
