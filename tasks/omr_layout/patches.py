@@ -1,14 +1,10 @@
 """Rectangles of a page, and what was annotated in them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+from .bitmaps import Bits, Mask, unpack
 
 
 class Box(NamedTuple):
@@ -29,7 +25,11 @@ class Box(NamedTuple):
         """`image[box.slices]` is the part of a page inside the box."""
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
-    def overlaps(self, other: Box) -> bool:
+    def cut(self, bits: Bits) -> Mask:
+        """Its part of a packed page. A copy, since a view would hand on the pixels around it."""
+        return unpack(bits[self.top : self.bottom], self.right)[:, self.left :].copy()
+
+    def overlaps(self, other: "Box") -> bool:
         across = self.left < other.right and other.left < self.right
         return across and self.top < other.bottom and other.top < self.bottom
 
@@ -39,7 +39,7 @@ class Patch:
     """An annotated box. Both mappings hold only the layers that it was annotated for."""
 
     box: Box
-    masks: Mapping[str, NDArray[np.bool_]]
+    masks: Mapping[str, Mask]
     """The pixels of each layer, in arrays of the box's shape."""
-    annotated: Mapping[str, NDArray[np.bool_]]
+    annotated: Mapping[str, Mask]
     """Where each mask is known. Other pixels must stay out of losses and scores."""

@@ -1,0 +1,1 @@
+"""Active learning: choose a patch, have it annotated, train, and choose again."""

@@ -1,0 +1,80 @@
+"""Scoring a model on annotated patches."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+import numpy as np
+
+from harness.errors import InputError
+from harness.protocol import Pupil
+
+from ..bitmaps import Mask, Size, dimensions, unpack
+from ..item import Layers, Page
+from ..patches import Patch
+from .pool import Annotation
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Pixel counts by layer, over the annotated pixels."""
+
+    hits: Counter[str] = field(default_factory=Counter)
+    true: Counter[str] = field(default_factory=Counter)
+    predicted: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def f1(self) -> dict[str, float]:
+        """In percent, for the layers that the patches hold."""
+        return {
+            layer: 200 * self.hits[layer] / (true + self.predicted[layer])
+            for layer, true in self.true.items()
+            if true
+        }
+
+    @property
+    def macro(self) -> float:
+        return fmean(self.f1.values() or [0.0])
+
+
+def judge(pupil: Pupil, annotations: Sequence[Annotation]) -> Marks:
+    marks = Marks()
+    for patch, found in _predictions(pupil, annotations):
+        for layer, mask in patch.masks.items():
+            true, predicted = mask & patch.annotated[layer], found[layer] & patch.annotated[layer]
+            marks.hits[layer] += int(np.count_nonzero(true & predicted))
+            marks.true[layer] += int(np.count_nonzero(true))
+            marks.predicted[layer] += int(np.count_nonzero(predicted))
+    return marks
+
+
+def _predictions(
+    pupil: Pupil, annotations: Sequence[Annotation]
+) -> Iterator[tuple[Patch, Mapping[str, Mask]]]:
+    for page in dict.fromkeys(page for page, _ in annotations):
+        patches = [patch for other, patch in annotations if other == page]
+        if hasattr(pupil.instance, "predict_boxes"):
+            outputs = pupil.instance.predict_boxes(page, [patch.box for patch in patches])
+            for patch, output in zip(patches, outputs, strict=True):
+                height, width = patch.box.shape
+                bits = layers_of(output, page, (width, height)).bits(page.layers, (width, height))
+                yield patch, {layer: unpack(rows, width) for layer, rows in bits.items()}
+        else:
+            bits = layers_of(pupil.predict(page), page, page.size).bits(page.layers, page.size)
+            for patch in patches:
+                yield patch, {layer: patch.box.cut(rows) for layer, rows in bits.items()}
+
+
+def layers_of(output: object, page: Page, size: Size) -> Layers:
+    """A system's output for a page, or for a box of it."""
+    try:
+        layers = Layers.of(output)
+    except ValueError as error:
+        raise InputError(f"The system's output for {page.id!r}: {error}.") from None
+    if layers.size != size:
+        raise InputError(
+            f"The system's output for {page.id!r} has {dimensions(layers.size)}, where "
+            f"{dimensions(size)} were asked for."
+        )
+    return layers
