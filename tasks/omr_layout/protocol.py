@@ -10,10 +10,11 @@ from harness.errors import InputError, name_some
 from harness.folds import Split
 from harness.messages import log
 
-from .item import Page, Truth
+from .item import Page, PageExample, Truth
 from .sheets import IMAGE, TEST, TRAINING, Sheet
 
 FOLDS = 3
+_ADD_IMAGES = "Add them as images/PAGE.png, or in any other format."
 
 
 def comma_list(value: Any) -> Any:
@@ -67,12 +68,21 @@ def _same_page(first: Sheet, second: Sheet) -> bool:
     return all(first.files[role].read() == second.files[role].read() for role in roles)
 
 
+def with_images(examples: Sequence[PageExample]) -> list[PageExample]:
+    kept = [example for example in examples if example.item.image]
+    if not kept:
+        raise InputError(f"The dataset has no images to run a system on. {_ADD_IMAGES}")
+    if len(kept) < len(examples):
+        log.warning("Only %d of %d pages have an image.", len(kept), len(examples))
+    return kept
+
+
 def splits(dataset: Dataset[Page, Truth]) -> list[Split]:
     """With no training pages they take turns, so that all are scored, as by `harness score`."""
-    pages = dataset.examples
-    if bare := [e.item.id for e in (*dataset.training, *pages) if e.item.image is None]:
-        raise InputError(f"A system needs images, and there is none for {name_some(bare)}.")
+    pages = [example for example in dataset.examples if example.item.image]
     if dataset.training:
+        if bare := [example.item.id for example in dataset.training if not example.item.image]:
+            raise InputError(f"There is no image of {name_some(bare)} to learn from. {_ADD_IMAGES}")
         return [Split("", test=pages, train=dataset.training)]
     if len(pages) < 2:
         raise InputError(

@@ -7,20 +7,27 @@ from typing import Annotated, Any
 from numpy.typing import ArrayLike
 from pydantic import BeforeValidator
 
+from harness.blocks import Block
 from harness.dataset import Contents, Dataset, Source
 from harness.files.entries import FileEntry
 from harness.folds import Split
 from harness.predictions import Prediction
+from harness.protocol import Budgets, Course, Pupil
 from harness.task import Option, Options, Task
 
 from . import protocol
+from .active.options import OPTIONS
 from .corpus import content_of, read_corpus
+from .exchange import export_pages
 from .item import Layers, Page, PageExample, Truth
 from .metrics import COUNTS, METRICS, count_page
 from .outputs import NOTHING, dump_layers, parse_layers
 from .prediction_files import find_layers
+from .published import BUDGETS, MINUTES_PER_PATCH, REPORTED
+from .remarks import remarks_on
 from .synthetic.credit import ABOUT
 from .systems.catalog import SYSTEMS
+from .view import error_tables, page_view, size_table
 
 _SYNTHETIC_DIGEST = None
 _Names = Annotated[str, BeforeValidator(protocol.comma_list)] | None
@@ -58,7 +65,10 @@ class OmrLayout(Task[Page, Truth, Layers]):
             "background,notes,staff,text.",
             "dataset",
         ),
+        *OPTIONS,
     )
+    budgets = Budgets(("patch", "patches"), BUDGETS, MINUTES_PER_PATCH, active=True)
+    reported = REPORTED
     output_suffixes = (".png", ".tif", ".tiff", ".bmp")
 
     def load(self, path: Path, options: Options) -> Contents[Page, Truth]:
@@ -84,5 +94,32 @@ class OmrLayout(Task[Page, Truth, Layers]):
     ) -> Iterable[Prediction]:
         return find_layers(files, dataset)
 
+    def remarks(self, dataset: Dataset[Page, Truth], outputs: Sequence[Layers]) -> list[str]:
+        return list(remarks_on(dataset, outputs))
+
+    def runnable(self, examples: Sequence[PageExample]) -> Sequence[PageExample]:
+        return protocol.with_images(examples)
+
     def splits(self, dataset: Dataset[Page, Truth]) -> Sequence[Split]:
         return protocol.splits(dataset)
+
+    def course(self, pupil: Pupil, train: Sequence[Any], options: Options, seed: int) -> Course:
+        from .active.course import start_course  # scoring need not wait for the strategies
+
+        return start_course(pupil, train, options, seed)
+
+    def view(self, example: PageExample, output: Layers) -> Sequence[Block]:
+        return page_view(example, output)
+
+    def analyse(
+        self, examples: Sequence[PageExample], outputs: Sequence[Layers], top: int
+    ) -> Sequence[Block]:
+        return error_tables(examples, outputs)
+
+    def describe(self, dataset: Dataset[Page, Truth]) -> Sequence[Block]:
+        return [size_table(dataset)]
+
+    def export_inputs(
+        self, dataset: Dataset[Page, Truth], options: Options
+    ) -> Iterable[tuple[str, bytes]]:
+        return export_pages(dataset)

@@ -1,0 +1,47 @@
+"""The files that a system built elsewhere needs."""
+
+from collections.abc import Iterator
+from io import BytesIO
+
+from PIL import Image
+
+from harness.dataset import Dataset
+from harness.errors import InputError
+from harness.files.tables import json_lines
+
+from .bitmaps import Bits, Size, expand
+from .item import Page, Truth
+
+
+def export_pages(dataset: Dataset[Page, Truth]) -> Iterator[tuple[str, bytes]]:
+    """Every page's image, and the masks of the training pages only."""
+    if not any(page.image for page in dataset.items):
+        raise InputError(f"The dataset {dataset.name} has no images, so there are no inputs.")
+    rows = []
+    for part, examples in (("training", dataset.training), ("test", dataset.examples)):
+        for page in (example.item for example in examples):
+            name = page.image and f"{part}/images/{page.id}{page.image.suffix.lower()}"
+            rows.append(
+                {
+                    "id": page.id,
+                    "split": part,
+                    "image": name,
+                    "layers": page.layers,
+                    "size": page.size,
+                }
+            )
+            if name and page.image:
+                yield name, page.image.read_bytes()
+    for example in dataset.training:
+        id_, truth = example.item.id, example.reference
+        for layer, bitmap in truth.layers.items():
+            yield f"training/layers/{layer}/{id_}.png", _png(expand(bitmap, truth.size), truth.size)
+        if truth.region:
+            yield f"training/regions/{id_}.png", _png(expand(truth.region, truth.size), truth.size)
+    yield "pages.jsonl", json_lines(rows)
+
+
+def _png(bits: Bits, size: Size) -> bytes:
+    buffer = BytesIO()
+    Image.frombytes("1", size, bits.tobytes()).convert("L").save(buffer, "PNG")
+    return buffer.getvalue()
