@@ -81,7 +81,9 @@ def _image(block: Image) -> Markup:
         source = (
             f"data:{block.file.media_type};base64,{base64.b64encode(block.file.make()).decode()}"
         )
-        picture = tag("div", tag("img", src=source, alt=block.title), class_="paper")
+        # A long staff may scroll, but a page is seen whole.
+        fit = {} if "svg" in block.file.media_type else {"style": "max-width: 100%"}
+        picture = tag("div", tag("img", src=source, alt=block.title, **fit), class_="paper")
     except HarnessError as error:
         picture = tag("p", error, class_="notice hint")
     note = remark(block.note) if block.note else None

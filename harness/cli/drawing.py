@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from pydantic_core import to_json
 from rich import box
@@ -11,7 +12,9 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from ..blocks import Alignment, Block, Pair, Table, TextBlock
+from ..blocks import Alignment, Block, Image, Pair, Table, TextBlock
+from ..errors import InputError
+from ..files.atomic import write_atomically
 from ..messages import printable
 
 _NUMERIC = re.compile(r"[\d.,±%–\s()-]*")
@@ -35,6 +38,17 @@ def print_blocks(blocks: Sequence[Block], as_json: bool = False) -> None:
             _print_table(console, block)
         else:
             _print_alignment(console, block)
+
+
+def save_images(blocks: Sequence[Block], folder: Path) -> list[Path]:
+    """Write the pictures, which a terminal cannot draw. No other file is ever replaced."""
+    made = {folder / b.file.name: b.file.make() for b in blocks if isinstance(b, Image)}
+    for path, content in made.items():
+        if folder.is_file() or (path.exists() and path.read_bytes() != content):
+            raise InputError(f"Something else is already at {path}. Choose another --out.")
+    for path, content in made.items():
+        write_atomically(path, content)
+    return list(made)
 
 
 def _print_table(console: Console, table: Table) -> None:

@@ -75,8 +75,13 @@ def is_tar(path: Path) -> bool:
 
 
 @contextmanager
-def open_entries(path: Path, keep: tuple[str, ...] = ("",)) -> Iterator[list[FileEntry]]:
-    """List a container's files whose names end as in `keep`, or the one file at `path`."""
+def open_entries(
+    path: Path, keep: tuple[str, ...] = ("",), follow_links: bool = False
+) -> Iterator[list[FileEntry]]:
+    """List a container's files whose names end as in `keep`, or the one file at `path`.
+
+    With `follow_links`, linked folders are entered too, unless they lead back up.
+    """
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
 
@@ -86,7 +91,7 @@ def open_entries(path: Path, keep: tuple[str, ...] = ("",)) -> Iterator[list[Fil
     if not is_container(path):
         yield [entry_at(path)]
     elif path.is_dir():
-        yield list(_folder_entries(path, keep))
+        yield list(_folder_entries(path, keep, follow_links))
     elif is_tar(path):
         yield _tar_entries(path, wanted)
     else:
@@ -104,8 +109,11 @@ def _is_clutter(name: str) -> bool:
     return name.startswith(".") or name.lower() in _CLUTTER
 
 
-def _folder_entries(root: Path, keep: tuple[str, ...]) -> Iterator[FileEntry]:
-    for folder, subfolders, names in os.walk(root):
+def _folder_entries(root: Path, keep: tuple[str, ...], follow_links: bool) -> Iterator[FileEntry]:
+    for folder, subfolders, names in os.walk(root, followlinks=follow_links):
+        if follow_links and _leads_back(Path(folder), root):
+            subfolders.clear()
+            continue
         subfolders[:] = sorted(name for name in subfolders if not _is_clutter(name))
         inside = folder[len(str(root)) + 1 :].replace(os.sep, "/")
         for name in sorted(names):
@@ -113,6 +121,11 @@ def _folder_entries(root: Path, keep: tuple[str, ...]) -> Iterator[FileEntry]:
                 origin = f"{folder}{os.sep}{name}"
                 opener = cast(Callable[[], IO[bytes]], partial(open, origin, "rb", buffering=0))
                 yield _entry(f"{inside}/{name}" if inside else name, origin, opener)
+
+
+def _leads_back(folder: Path, root: Path) -> bool:
+    target, on_the_way = folder.resolve(), folder.relative_to(root).parents
+    return any((root / above).resolve().is_relative_to(target) for above in on_the_way)
 
 
 def _zip_entries(archive: zipfile.ZipFile, wanted: Callable[[str], bool]) -> list[FileEntry]:

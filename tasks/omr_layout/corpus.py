@@ -32,7 +32,7 @@ _EXPECTED = (
 def read_corpus(path: Path, order: str | None, test_pages: str | None) -> Contents[Page, Truth]:
     if not is_container(path):
         raise InputError(f"{path} is a single file. {_EXPECTED}")
-    with open_entries(path, (*IMAGE_SUFFIXES, LEGEND_FILE)) as files:
+    with open_entries(path, (*IMAGE_SUFFIXES, LEGEND_FILE), follow_links=True) as files:
         sheets = _sheets(path, [file for file in files if file.suffix in IMAGE_SUFFIXES])
         legend = find_legend(_outside_predictions(files), order)
         if order and legend and legend.names != parse_legend(order.split(","), "--layers").names:

@@ -3,7 +3,7 @@
 import struct
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -29,12 +29,14 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below the size of r
 def opened(source: Path | IO[bytes], origin: str) -> Iterator[Image.Image]:
     """An image of which only the header has been read. Damage met later is reported here too."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            image = Image.open(source, formats=_FORMATS)
-        with image:
+        # Given a path, Pillow maps a plain TIFF into memory, and garbles it if it is turned.
+        with source.open("rb") if isinstance(source, Path) else source as file:
+            with warnings.catch_warnings(action="ignore"):
+                image = Image.open(file, formats=_FORMATS)
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            yield image
+            with closing(image):
+                yield image
     except InputError:
         raise
     except Image.DecompressionBombError:

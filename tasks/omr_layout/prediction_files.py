@@ -1,6 +1,7 @@
 """The predictions in a folder: masks, label images, or tables of the stored form."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from io import BytesIO
 from pathlib import Path
 
 from harness.dataset import Dataset
@@ -10,11 +11,12 @@ from harness.files.tables import TABLE_SUFFIXES
 from harness.messages import log
 from harness.predictions import Prediction, table_predictions
 
+from .bitmaps import Size
 from .item import Layers, Page, Truth
 from .legend import LEGEND_FILE, USUAL_LEGEND, find_legend
 from .masks import read_mask
 from .names import BACKGROUND, LAYERS
-from .pictures import IMAGE_SUFFIXES
+from .pictures import IMAGE_SUFFIXES, opened
 from .reading import read_sheets, require_size
 from .sheets import IMAGE, LABELS, REGION, TRAINING, Sheet, gather, place_of
 
@@ -57,9 +59,9 @@ def _pictured(
         )
     _check_folders(sheets)
     legend = find_legend(files, dataset.options.get("layers"))
-    if legend is None and (labels := [s.files[LABELS] for s in sheets if LABELS in s.files]):
+    if legend is None and (labels := list(_numbered(sheets))):
         log.warning(
-            "Reading %s as labels: %s. For another order, add a %s with one name a line.",
+            "Reading %s with the layers %s. For another order, add a %s with one name a line.",
             labels[0].origin,
             USUAL_LEGEND,
             LEGEND_FILE,
@@ -67,16 +69,28 @@ def _pictured(
     origins = [_origin(sheet) for sheet in sheets]
     for sheet, origin in zip(sheets, origins, strict=True):
         sheet.files = {role: file for role, file in sheet.files.items() if file.read(0)}
+        for file in sheet.files.values():
+            _check_size(file, dataset.references[sheet.id].size, sheet.id)
         if not sheet.files:
             yield Prediction(sheet.id, "", origin)
     sheets = [sheet for sheet in sheets if sheet.files]
     for sheet, drawn in zip(sheets, read_sheets(sheets, legend, read_mask), strict=True):
-        size = dataset.references[sheet.id].size
-        require_size(drawn.origin, drawn.size, f"the page {sheet.id!r}", size)
         # In a label image, whatever is not one of the corpus's layers is background.
         names = [name for name in LAYERS if name != BACKGROUND or LABELS not in sheet.files]
         layers = {name: drawn.bitmaps[name] for name in names if name in drawn.bitmaps}
-        yield Prediction(sheet.id, Layers(size=size, layers=layers), drawn.origin)
+        yield Prediction(sheet.id, Layers(size=drawn.size, layers=layers), drawn.origin)
+
+
+def _numbered(sheets: Sequence[Sheet]) -> Iterator[FileEntry]:
+    for sheet in sheets:
+        if LABELS in sheet.files or sheet.tool == "annotator":
+            yield from sheet.files.values()
+
+
+def _check_size(file: FileEntry, size: Size, page: str) -> None:
+    """By its header, before any time goes into decoding."""
+    with opened(BytesIO(file.read()), file.origin) as image:
+        require_size(file.origin, image.size, f"the page {page!r}", size)
 
 
 def _check_folders(sheets: Sequence[Sheet]) -> None:

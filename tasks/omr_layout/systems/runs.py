@@ -37,7 +37,7 @@ def predict(page: Page) -> dict[str, Mask]:
 
 def find_ink(grey: Image.Image) -> Mask:
     """Otsu's threshold on how much darker a pixel is than the paper around it."""
-    cells = np.asarray(grey.reduce(max(1, max(grey.size) // (8 * _PAPER_CELLS))))
+    cells = np.asarray(grey.reduce(max(4, max(grey.size) // (8 * _PAPER_CELLS))))
     paper = Image.fromarray(ndimage.percentile_filter(cells, 75, size=8))
     tone = np.asarray(paper.resize(grey.size, Image.Resampling.BILINEAR))
     darkness = tone - np.minimum(tone, np.asarray(grey))
