@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .evaluation import score as score
     from .evaluation import submit as submit
     from .ranking.comparison import compare as compare
+    from .ranking.curve_lookup import curves as curves
     from .ranking.exporting import export as export
     from .result import Result as Result
     from .running.entries import run_entry as run_entry
@@ -26,6 +27,7 @@ _MODULES = {
     "InputError": "errors",
     "Result": "result",
     "compare": "ranking.comparison",
+    "curves": "ranking.curve_lookup",
     "export": "ranking.exporting",
     "load_dataset": "catalog",
     "remove": "upkeep",

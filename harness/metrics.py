@@ -23,6 +23,12 @@ class Metric:
     headline: bool = False
     """Whether narrow tables, such as that of the subsets, show it beside the primary metric."""
 
+    def loss(self, scores: Mapping[str, float | None]) -> float:
+        """A key that sorts the best score first, and an undefined one last."""
+        if (score := scores[self.name]) is None:
+            return np.inf
+        return -score if self.higher_is_better else score
+
 
 def percent(part: Floats, whole: Floats) -> Floats:
     """100 × part / whole, and NaN where the whole is empty."""

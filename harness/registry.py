@@ -1,5 +1,6 @@
-"""Tasks by name. Each is imported only when it is asked for."""
+"""Tasks and their own commands, by name. Each is imported only when it is asked for."""
 
+from collections.abc import Callable, Container
 from functools import cache
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, cast
@@ -9,7 +10,7 @@ from .errors import InputError
 if TYPE_CHECKING:
     from .task import AnyTask
 
-_GROUP = "harness.tasks"
+_GROUP, _COMMANDS = "harness.tasks", "harness.commands"
 
 
 def task_names() -> list[str]:
@@ -22,3 +23,8 @@ def get_task(name: str) -> "AnyTask":
     if not found:
         raise InputError(f"There is no task {name!r}. The tasks are {', '.join(task_names())}.")
     return cast("AnyTask", found[name].load()())
+
+
+def task_commands(taken: Container[str | None]) -> dict[str, Callable[..., None]]:
+    """The typer functions that tasks add to the command line."""
+    return {f.name: f.load() for f in entry_points(group=_COMMANDS) if f.name not in taken}

@@ -87,6 +87,8 @@ class Result(Summary):
     provenance: Provenance | None = None
     curve: list["Result"] = Field(default=[], exclude=True)
     """From a run over budgets, the result at each. This one is the last."""
+    name: str = Field(default="", exclude=True)
+    """From a run, the name that its entry has or would have."""
     entry: Path | None = Field(default=None, exclude=True)
     """The folder where it is stored."""
 

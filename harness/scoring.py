@@ -87,7 +87,9 @@ def _budget(task: AnyTask, size: int | None) -> Budget | None:
     if size is None:
         return None
     each = task.budgeting.minutes_each
-    return Budget(size=size, unit=task.budgeting.nouns[1], minutes=each and round(size * each, 6))
+    return Budget(
+        size=size, unit=task.budgeting.nouns[size > 1], minutes=each and round(size * each, 6)
+    )
 
 
 def _scores(metrics: Sequence[Metric], counts: Counts, totals: Floats) -> Scores:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from harness.ranking.facts import budget_text, costs
 from harness.ranking.rows import Row
 from harness.ranking.standings import Board
 from harness.ranking.wording import NOT_STATED, number_text, setting_text
@@ -40,6 +41,8 @@ def _history(board: Board, row: Row) -> Iterator[tuple[str, object]]:
         f"{primary.label} of each run",
         ", ".join(number_text(r.get(primary.name)) for r in result.per_run),
     )
+    if result.budget:
+        yield "Budget", budget_text(result.budget)
     if folds := result.folds:
         mean, sd = (number_text(scores.get(primary.name)) for scores in (folds.mean, folds.sd))
         yield f"{primary.label} over {len(folds.scores)} folds", f"{mean} ± {sd}"
@@ -49,8 +52,7 @@ def _history(board: Board, row: Row) -> Iterator[tuple[str, object]]:
         yield "System", _listed(system.model_dump(exclude_defaults=True))
     if made := result.provenance:
         yield "Settings", _listed({**made.settings, **made.details, "seed": made.seed})
-        times = (made.setup_seconds, made.training_seconds, made.predicting_seconds)
-        yield "Time", "{:.1f} s setting up, {:.1f} s training, {:.1f} s predicting".format(*times)
+        yield from costs(made)
         yield "Hardware", " | ".join(made.hardware)
         yield "Versions", _listed(made.versions)
     yield "Signature", result.signature

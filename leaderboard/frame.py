@@ -1,5 +1,6 @@
 """What every page shares: the menu, the choice of task and dataset, and the fate of errors."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -7,12 +8,14 @@ from pathlib import Path
 import streamlit as st
 
 from harness.errors import HarnessError
+from harness.protocol import split_budget
 from harness.ranking.standings import Board, Boards
 from harness.registry import task_names
 
 from . import url
 from .charts_page import show_charts
 from .compare_page import show_comparison
+from .curves_page import show_curves
 from .entry_page import show_entry
 from .errors_page import show_errors
 from .markup import notice
@@ -23,6 +26,7 @@ from .table_page import show_table
 _PAGES: dict[str, tuple[str, Callable[[Board], None]]] = {
     "": ("Table", show_table),
     "charts": ("Charts", show_charts),
+    "curves": ("Curves", show_curves),
     "compare": ("Head to head", show_comparison),
     "errors": ("Errors", show_errors),
     "entry": ("Entry", show_entry),
@@ -66,10 +70,11 @@ def _show_page(show: Callable[[Board], None], board: Board) -> None:
 
 
 def _choose_board(boards: Boards) -> Board:
-    """The fullest board comes first."""
-    stored = sorted(boards, key=lambda board: -len(board.rows))
+    """The fullest board comes first, and among equals that of the largest budget."""
+    stored = sorted(boards, key=lambda b: (-len(b.rows), -(split_budget(b.dataset)[1] or math.inf)))
     tasks = [*(board.task.name for board in stored), *task_names()]
     task = url.choice("Task", "task", {name: name for name in tasks}, keeps=(), width=150)
     datasets = [*(b.dataset for b in stored if b.task.name == task), *boards.datasets(task)]
     options = {name: name for name in datasets or ["none"]}
-    return boards.get(task, url.choice("Dataset", "dataset", options, keeps=("task",), width=150))
+    width = min(max(150, 60 + 8 * max(map(len, options))), 340)
+    return boards.get(task, url.choice("Dataset", "dataset", options, keeps=("task",), width=width))

@@ -10,6 +10,8 @@ from markupsafe import Markup
 
 from harness.errors import counted
 from harness.metrics import Metric
+from harness.protocol import split_budget
+from harness.ranking.facts import budget_text
 from harness.ranking.rows import Row
 from harness.ranking.standings import Board, Standing
 from harness.ranking.wording import setting_text
@@ -62,7 +64,11 @@ def _about_dataset(board: Board) -> Markup | None:
     size = counted(record.items, *board.task.item_nouns)
     entries = counted(len(board.rows), "ranked entry", "ranked entries")
     caveat = record.caveat and f" {record.caveat}"
-    return remark(f"{entries} on {board.dataset}, {size}. ", tag("code", board.signature), caveat)
+    about = f"{entries} on {board.dataset}, {size}. ", tag("code", board.signature), caveat
+    if budget := board.rows[0].result.budget:
+        allowed = f" Each had {budget_text(budget)}. "
+        return remark(*about, allowed, url.link("See the curves", "curves", board))
+    return remark(*about)
 
 
 def _show_ranking(board: Board, subset: str | None) -> None:
@@ -91,9 +97,7 @@ def _sorted(board: Board, standings: Sequence[Standing]) -> list[Standing]:
     def loss(standing: Standing) -> float:
         if order == "speed":
             return -speed.items_per_second if (speed := standing.row.speed) else math.inf
-        if (score := standing.summary.metrics[order]) is None:
-            return math.inf
-        return -score if metrics[order].higher_is_better else score
+        return metrics[order].loss(standing.summary.metrics)
 
     return sorted(standings, key=loss)
 
@@ -126,7 +130,8 @@ def _choose_metrics(board: Board) -> Sequence[Metric]:
 
 
 def _show_first_steps(board: Board) -> None:
-    where = "--task", board.task.name, "--dataset", board.dataset
+    name, budget = split_budget(board.dataset)
+    where = "--task", board.task.name, "--dataset", name, *["--budget", str(budget)] * bool(budget)
     upload = url.link("Upload outputs", "submit", board), " here, and see their scores at once."
     steps = [
         *[upload] * (not hosting().is_read_only),

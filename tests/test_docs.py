@@ -16,7 +16,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
 
 
-@pytest.mark.parametrize("page", ["../README", "scoring", "omr-encoding", "running", "submitting"])
+@pytest.mark.parametrize(
+    "page", ["../README", "scoring", "omr-encoding", "running", "submitting", "curves"]
+)
 def test_commands(page, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     shutil.copytree(ROOT / "examples", "examples")

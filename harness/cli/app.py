@@ -45,6 +45,7 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
         (app, "leaderboard", board_command.leaderboard, {}),
         (app, "compare", ranking_commands.compare, {}),
         (app, "export", ranking_commands.export, {}),
+        (app, "curves", ranking_commands.curves, {}),
         (app, "verify", store_commands.verify, {}),
         (app, "rescore", store_commands.rescore, {}),
         (app, "remove", store_commands.remove, {}),
@@ -54,9 +55,15 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
         (data, "inputs", data_commands.inputs, _task_options(task, "dataset", "export")),
         (data, "stats", data_commands.stats, _task_options(task, "dataset")),
     ):
-        parser = ranking_commands.WithLists if command is ranking_commands.export else None
+        parser = ranking_commands.WithLists if name in ("export", "curves") else None
         group.command(name, cls=parser)(_with_options(command, extra))
     app.add_typer(data, name="data")
+    own = {"data", *(command.name for command in app.registered_commands)}
+    if own.isdisjoint(arguments[:1]):  # looking for the others takes time
+        from ..registry import task_commands
+
+        for name, command in task_commands(own).items():
+            app.command(name)(command)
     return app
 
 

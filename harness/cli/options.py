@@ -24,6 +24,7 @@ Missing = Annotated[
     Literal["error", "empty", "skip"],
     Option(help="Score missing ids as empty output, or skip them for a partial result."),
 ]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the curves: .svg, .png or .pdf.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, unrounded.")]
 Submissions = Annotated[Path, Option("--submissions", metavar="DIR", help="The store.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an entry of the same name.")]

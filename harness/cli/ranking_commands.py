@@ -1,4 +1,4 @@
-"""`harness compare` and `harness export`."""
+"""`harness compare`, `export` and `curves`."""
 
 import re
 import sys
@@ -56,6 +56,9 @@ def export(
     dataset: Annotated[
         str | None, Option(metavar="NAME|PATH", help="Needed where several have entries.")
     ] = None,
+    budget: Annotated[
+        int | None, Option(help="Of entries at several budgets; by default the largest.")
+    ] = None,
     format: Annotated[
         Literal["csv", "markdown", "latex", "json"] | None,
         Option(help="By default, that of --out, or markdown."),
@@ -81,6 +84,7 @@ def export(
     text = exporting.export(
         task,
         dataset,
+        budget=budget,
         format=format,
         entries=_split(entries),
         subsets=_split(subsets),
@@ -93,6 +97,38 @@ def export(
         sys.stdout.write(text)
     else:
         log.info("Wrote %s", out)
+
+
+def curves(
+    task: o.Task,
+    dataset: Annotated[
+        str | None, Option(metavar="NAME|PATH", help="Needed where several have curves.")
+    ] = None,
+    entries: Annotated[
+        list[str] | None, Option(metavar="ENTRY...", help="By default, every curve.")
+    ] = None,
+    metric: Annotated[str | None, Option(help="By default, the primary one.")] = None,
+    plot: o.Plot = None,
+    submissions: o.Submissions = o.DEFAULT_STORE,
+    json: o.Json = False,
+) -> None:
+    """Show stored scores against the budget of training data."""
+    from ..ranking import curve_lookup
+    from ..ranking.comparison import metric_named
+    from ..ranking.curves import curve_fields, curve_table
+    from ..registry import get_task
+    from .drawing import print_blocks, print_json
+
+    found = curve_lookup.curves(
+        task, dataset, entries=_split(entries), metric=metric, plot=plot, submissions=submissions
+    )
+    if json:
+        print_json({curve.name: curve_fields(curve) for curve in found})
+    else:
+        definition = get_task(task)
+        print_blocks([curve_table(definition, found, metric_named(definition, metric))])
+    if plot:
+        log.info("Wrote %s", plot)
 
 
 def _split(values: Sequence[str] | None) -> list[str]:

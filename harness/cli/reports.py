@@ -1,13 +1,14 @@
 """Results and entries as tables."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..blocks import Table
 from ..dataset import About
 from ..errors import HarnessError, InputError, counted
 from ..messages import log
+from ..ranking.facts import budget_text, costs
 from ..ranking.origin import origin_text
 from ..ranking.wording import NOT_STATED, UNDEFINED, number_text
 from ..registry import get_task
@@ -17,17 +18,20 @@ from ..submission import Submission
 from .drawing import print_blocks, print_json
 
 
-def print_result(result: Result, as_json: bool) -> None:
+def print_result(result: Result, as_json: bool, more: Mapping[str, object] = {}) -> None:
     entry = Entry(result.entry) if result.entry else None
     if as_json:
-        print_json(result.model_dump(mode="json") | {"entry": result.entry})
+        print_json(result.model_dump(mode="json") | {"entry": result.entry, **more})
     else:
         print_blocks(list(_result_tables(result, entry)))
     if entry:
-        root = entry.path.parents[2]
-        store = [] if root == Path(DEFAULT_STORE) else ["--submissions", str(root)]
         log.info("Stored in %s", entry.path)
-        log.info("Next: %s", shlex.join(["harness", "errors", str(entry), *store]))
+        log.info("Next: %s", shlex.join(["harness", "errors", str(entry), *store_option(entry)]))
+
+
+def store_option(entry: Entry) -> list[str]:
+    root = entry.path.parents[2]
+    return [] if root == Path(DEFAULT_STORE) else ["--submissions", str(root)]
 
 
 def print_entry(entry: Entry, as_json: bool) -> None:
@@ -65,7 +69,7 @@ def _headline(entry: Entry) -> tuple[str, str, str, str]:
         return "", "", "", f"damaged: {error}"
     origin = origin_text(submission, result) + ("; partial" if result.partial else "")
     score = number_text(result.metrics.get(metric.name))
-    return metric.label, score, _interval(result, metric.name), origin
+    return metric.label, score, interval_text(result, metric.name), origin
 
 
 def _result_tables(result: Result, entry: Entry | None) -> Iterator[Table]:
@@ -76,11 +80,11 @@ def _result_tables(result: Result, entry: Entry | None) -> Iterator[Table]:
     columns = {
         "Metric": [f"{m.label} {'↑' if m.higher_is_better else '↓'}" for m in metrics],
         "%": [number_text(result.metrics[m.name]) for m in metrics],
-        "95% interval": [_interval(result, m.name) for m in metrics],
+        "95% interval": [interval_text(result, m.name) for m in metrics],
     }
     if result.runs > 1:
         columns["sd of runs"] = [number_text(result.run_sd[m.name]) for m in metrics]
-    if folds := result.folds:
+    if (folds := result.folds) and len(folds.scores) > 1:
         columns[f"{len(folds.scores)} folds, mean ± sd"] = [
             f"{number_text(folds.mean[m.name])} ± {number_text(folds.sd[m.name])}".replace(
                 "– ± ", ""
@@ -109,7 +113,7 @@ def _subset_table(result: Result) -> Table:
             name,
             summary.items,
             number_text(summary.metrics[primary.name]),
-            _interval(summary, primary.name),
+            interval_text(summary, primary.name),
             *(number_text(summary.metrics[metric.name]) for metric in others),
         )
         for name, summary in result.by_subset.items()
@@ -131,6 +135,10 @@ def _notes(result: Result, entry: Entry | None) -> Iterator[tuple[str, str]]:
         name, reason = next(iter(result.no_interval.items()))
         label = next((metric.label for metric in task.metrics if metric.name == name), name)
         yield "No interval", f"{label}: {reason}"
+    if result.budget:
+        yield "Budget", budget_text(result.budget)
+    if result.provenance:
+        yield from costs(result.provenance)
     if result.options:
         yield "Options", _listed(result.options)
     if result.dataset.caveat:
@@ -151,8 +159,6 @@ def _facts(submission: Submission, result: Result | None) -> Iterator[tuple[str,
         yield "System", _listed(submission.system.model_dump(exclude_defaults=True))
     if result and (made := result.provenance):
         yield "Settings", _listed({**made.settings, **made.details, "seed": made.seed})
-        times = (made.setup_seconds, made.training_seconds, made.predicting_seconds)
-        yield "Time", "{:.1f} s setting up, {:.1f} s training, {:.1f} s predicting".format(*times)
         if made.real_time_factor is not None:
             yield "Real-time factor", f"{made.real_time_factor:.3g}"
         yield "Hardware", " | ".join(made.hardware)
@@ -163,6 +169,6 @@ def _listed(values: dict[str, object] | dict[str, str]) -> str:
     return ", ".join(f"{key}={value}" for key, value in values.items())
 
 
-def _interval(summary: Summary, metric: str) -> str:
+def interval_text(summary: Summary, metric: str) -> str:
     bounds = summary.intervals.get(metric)
     return " – ".join(map(number_text, bounds)) if bounds else UNDEFINED

@@ -11,6 +11,7 @@ from typer import Option
 
 from ..errors import HarnessError, InputError, counted
 from ..messages import log
+from ..ranking.wording import number_text
 from . import options as o
 
 
@@ -22,7 +23,8 @@ def run(
     task: o.AnyTask = None,
     dataset: o.Dataset = None,
     system: Annotated[
-        str | None, Option(metavar="NAME|FILE", help="A built-in system or a .py file.")
+        list[str] | None,
+        Option(metavar="NAME|FILE", help="A built-in system or a .py file. Repeat it to compare."),
     ] = None,
     command: Annotated[
         str | None, Option(metavar="CMD", help="A program that reads and writes JSON Lines.")
@@ -48,6 +50,7 @@ def run(
         str | None,
         Option(metavar="N|LIST", help="Training data for a learner. A list gives a curve."),
     ] = None,
+    plot: o.Plot = None,
     entry: Annotated[str | None, Option(help="Run the system that this entry names.")] = None,
     pending: Annotated[bool, Option("--pending", help="Run all entries not yet run.")] = False,
     yes: Annotated[bool, Option("--yes", help="With --pending, do not ask first.")] = False,
@@ -67,7 +70,7 @@ def run(
     **keywords: Any,
 ) -> None:
     """Run a system, score it and store it."""
-    from ..running import entries, runner
+    from ..running import entries
     from .reports import print_result
 
     where: dict[str, Any] = {"dataset": dataset, "submissions": submissions, "fresh": fresh}
@@ -75,7 +78,7 @@ def run(
     where |= {"start_timeout": start_timeout, "fit_timeout": fit_timeout}
     what = {"system": system, "command": command, "depends": depends, "name": name}
     numbers: dict[str, Any] = {"runs": runs, "seed": seed, "limit": limit, "learns": learns or None}
-    numbers |= {"folds": folds, "budget": budget}
+    numbers |= {"folds": folds, "budget": budget, "plot": plot}
     more = {"settings": settings or grid, "store": False if no_store else None}
     given = {k: v for k, v in {**what, **numbers, **more, **keywords}.items() if v is not None}
     try:
@@ -84,11 +87,10 @@ def run(
                 raise InputError(
                     "Give --task, or --entry or --pending. `harness tasks` lists tasks."
                 )
-            if grid and name:
-                raise InputError("A grid's entries are named by their settings. Leave out --name.")
-            for combination in _combinations(settings or (), grid or ()):
-                given["settings"] = combination
-                print_result(runner.run(task, overwrite=overwrite, **where, **given), json)
+            if name and (grid or len(system or ()) > 1):
+                raise InputError("Several entries are named by their settings. Leave out --name.")
+            given |= {"settings": _combinations(settings or (), grid or ()), "overwrite": overwrite}
+            _run_systems(task, json, **where, **given)
         elif given or (entry and pending):
             raise InputError(
                 "An entry's submission.toml says what to run, so leave out "
@@ -101,6 +103,59 @@ def run(
     except KeyboardInterrupt:
         log.info("Stopped. Finished items are kept: the same command goes on from here.")
         raise typer.Exit(130) from None
+
+
+def _run_systems(
+    task: str,
+    json: bool,
+    settings: Sequence[dict[str, str]],
+    system: Sequence[str | None] = (),
+    plot: Path | None = None,
+    **keywords: Any,
+) -> None:
+    from ..ranking.curve_plot import check_plot_path, save_plot
+    from ..ranking.curves import Curve
+    from ..registry import get_task
+    from ..running.recipe import check_system
+    from ..running.runner import run as run_system
+    from .run_reports import print_comparison, print_run
+
+    definition, results = get_task(task), []
+    if plot:
+        check_plot_path(plot)
+        if "budget" not in keywords and not definition.budgeting.usual:
+            raise InputError("--plot draws a curve. Give --budget a list, such as 1000,2000,4000.")
+    for asked in filter(None, system):
+        check_system(definition, asked)
+    is_one = system or any(settings) or {"command", "name"} & keywords.keys()
+    companions = [] if is_one else [builtin.name for builtin in definition.systems if builtin.quick]
+    # The first of a task's systems need not learn, and then has no curve.
+    usual = companions if companions and "budget" in keywords else [None, *companions]
+    chosen = list(product(dict.fromkeys(system or usual), settings))
+    for which, combination in chosen:
+        try:
+            result = run_system(task, which, settings=combination, **keywords)
+        except InputError as error:
+            if which not in companions or not results:
+                raise
+            log.warning("Leaving out %s: %s", which, error)
+            continue
+        results.append(result)
+        if json:
+            print_run(result, as_json=True)
+        elif chosen[1:]:
+            primary = definition.metrics[0]
+            log.info(
+                "%s: %s %s%%", result.name, primary.label, number_text(result.metrics[primary.name])
+            )
+    if not json and results[1:]:
+        print_comparison(results)
+    elif not json:
+        print_run(results[0], as_json=False)
+    if plot:
+        curves = [Curve(result.name, result.curve) for result in results]
+        save_plot(plot, definition, curves, definition.metrics[0])
+        log.info("Wrote %s", plot)
 
 
 def _combinations(fixed: Sequence[str], grid: Sequence[str]) -> list[dict[str, str]]:

@@ -91,7 +91,7 @@ class Comparison:
 
     def items(self, metric: str | None = None, top: int | None = None) -> list[ItemDifference]:
         """The items on which the two differ, the largest effect first. It reads the ids."""
-        chosen = metric_named(self.task, metric) if metric else self.task.metrics[0]
+        chosen = metric_named(self.task, metric)
         counts, ids = self._counts[0], item_ids(self.first)
         items = items_of(counts, self.subset)
         ours, theirs = (own.values[:, items] for own in self._counts)
@@ -138,9 +138,15 @@ def compare(
     subset: str | None = None,
     submissions: StoreLike = DEFAULT_STORE,
 ) -> Comparison:
-    """Compare two stored entries, by name or folder. Differences are first minus second."""
+    """Compare two stored entries, by name or folder. Differences are first minus second.
+
+    Two curves are compared at the largest budget that both have.
+    """
     store = Store(submissions)
-    return compare_rows(read_row(store.find(first)), read_row(store.find(second)), subset)
+    ours, theirs = store.find_points(first), store.find_points(second)
+    level = [(a, b) for a in ours for b in theirs if a.budget == b.budget]
+    chosen = level[-1] if level else (ours[-1], theirs[-1])
+    return compare_rows(read_row(chosen[0]), read_row(chosen[1]), subset)
 
 
 def compare_rows(first: Row, second: Row, subset: str | None = None) -> Comparison:
@@ -172,7 +178,10 @@ def item_ids(row: Row) -> list[str]:
     return ids
 
 
-def metric_named(task: AnyTask, name: str) -> Metric:
+def metric_named(task: AnyTask, name: str | None) -> Metric:
+    """With no name, the primary one."""
+    if name is None:
+        return task.metrics[0]
     metrics = {metric.name: metric for metric in task.metrics}
     if name not in metrics:
         raise InputError(f"{task.name} has no metric {name!r}. It has {', '.join(metrics)}.")
@@ -196,6 +205,8 @@ def _obstacle(first: Row, second: Row) -> str | None:
     ours, theirs = first.result, second.result
     if ours.task != theirs.task:
         return "they are of different tasks. Choose two entries of one task."
+    if first.entry.budget != second.entry.budget:
+        return "they had different budgets of training data. Choose two at one budget."
     if ours.signature != theirs.signature:
         return (
             f"they were scored on different data ({ours.signature} and {theirs.signature}). "

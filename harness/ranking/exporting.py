@@ -1,5 +1,6 @@
 """`harness.export`: from the names that a user gives to a finished table."""
 
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,9 +9,11 @@ from ..catalog import DatasetLike, load_dataset
 from ..dataset import Dataset
 from ..errors import InputError, name_some
 from ..messages import log
+from ..protocol import name_at_budget, split_budget
 from ..registry import get_task
-from ..store import DEFAULT_STORE, SUBMISSION, Entry, Store, StoreLike
+from ..store import DEFAULT_STORE, Entry, Store, StoreLike
 from .formats import FORMATS, Format
+from .output_file import write_output
 from .standings import Board, Boards, load_boards
 from .tables import result_table
 
@@ -19,6 +22,7 @@ def export(
     task: str,
     dataset: DatasetLike = None,
     *,
+    budget: int | None = None,
     format: str | None = None,
     entries: Sequence[StoreLike] | StoreLike = (),
     subsets: Sequence[str] = (),
@@ -29,13 +33,14 @@ def export(
 ) -> str:
     """Return a table of stored entries, and write it to `out` if that is given.
 
-    `format` is csv, markdown, latex or json: by default that of `out`, else markdown.
+    `format` is csv, markdown, latex or json: by default that of `out`, else markdown. Where the
+    dataset has entries only at budgets, `budget` is by default the largest.
     """
     get_task(task)
     store, chosen = Store(submissions), _format(format, out)
     names = [entries] if isinstance(entries, str | os.PathLike) else list(entries)
     boards = load_boards(store, task)
-    board = _board(boards, task, dataset, [*names, baseline] if baseline else names, store)
+    board = _board(boards, task, dataset, budget, [*names, baseline] if baseline else names, store)
     table = result_table(
         board,
         [_key(store, board, name) for name in names],
@@ -47,7 +52,7 @@ def export(
         _warn_of_those_left_out(board)
     text = chosen.render(table)
     if out is not None:
-        _write(Path(out).expanduser(), text)
+        write_output(Path(out).expanduser(), text.encode(), "--out")
     return text
 
 
@@ -60,8 +65,20 @@ def _format(name: str | None, out: StoreLike | None) -> Format:
     return FORMATS[name]
 
 
+def dataset_name(task: str, dataset: DatasetLike, stored: Sequence[str]) -> str:
+    """The store's name for a dataset that was given by name or path, or is loaded."""
+    if isinstance(dataset, Dataset) or (dataset not in stored and Path(str(dataset)).exists()):
+        return load_dataset(task, dataset).name
+    return str(dataset)
+
+
 def _board(
-    boards: Boards, task: str, dataset: DatasetLike, names: Sequence[StoreLike], store: Store
+    boards: Boards,
+    task: str,
+    dataset: DatasetLike,
+    budget: int | None,
+    names: Sequence[StoreLike],
+    store: Store,
 ) -> Board:
     """Without a dataset: the only one that holds the named entries, or else the task's first."""
     stored = [board.dataset for board in boards]
@@ -70,20 +87,28 @@ def _board(
             f"{store.root} holds no entry for {task}. Add one with `harness run` or "
             "`harness submit`, or name another store with --submissions."
         )
-    if dataset is None:
-        holding = [d for d in stored if all(_find(store, n, f"{task}/{d}") for n in names)]
-        usual = [source.name for source in get_task(task).datasets[:1] if source.name in holding]
-        if not (candidates := usual or holding or stored)[1:]:
-            return boards.get(task, candidates[0])
-        raise InputError(f"Choose a dataset with --dataset: {name_some(candidates, 20)}.")
-    if isinstance(dataset, Dataset) or (dataset not in stored and Path(dataset).exists()):
-        dataset = load_dataset(task, dataset).name
-    if dataset not in stored:
+    fitting = stored
+    if dataset is not None:
+        name = dataset_name(task, dataset, [*stored, *(split_budget(d)[0] for d in stored)])
+        fitting = [d for d in stored if name in (d, split_budget(d)[0])]
+    if budget is not None:
+        fitting = [d for d in fitting if split_budget(d)[1] == budget]
+    if not fitting:
+        asked = name_at_budget("any dataset" if dataset is None else name, budget)
         raise InputError(
-            f"{store.root} holds no entry on {str(dataset)!r}. Give --dataset one of "
+            f"{store.root} holds no entry on {asked!r}. Give --dataset one of "
             f"{name_some(stored, 20)}."
         )
-    return boards.get(task, str(dataset))
+    holding = [d for d in fitting if all(_find(store, n, f"{task}/{d}") for n in names)]
+    by_budget = sorted(holding or fitting, key=lambda d: split_budget(d)[1] or math.inf)
+    largest = {split_budget(d)[0]: d for d in by_budget}
+    usual = [s.name for s in get_task(task).datasets[:1] if holding and s.name in largest]
+    if (candidates := usual or sorted(largest))[1:]:
+        raise InputError(f"Choose a dataset with --dataset: {name_some(candidates, 20)}.")
+    board = boards.get(task, largest[candidates[0]])
+    if len([d for d in by_budget if split_budget(d)[0] == candidates[0]]) > 1:
+        log.info("The table is of %s. --budget chooses another budget.", board.dataset)
+    return board
 
 
 def _key(store: Store, board: Board, name: StoreLike) -> str:
@@ -107,17 +132,3 @@ def _warn_of_those_left_out(board: Board) -> None:
         log.warning("Leaving out %s: %s.", apart.row.entry, apart.reason)
     for damaged in board.damaged:
         log.warning("Leaving out %s: %s", damaged.entry, damaged.error)
-
-
-def _write(path: Path, text: str) -> None:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give --out the name of a file.")
-    if (path.resolve().parent / SUBMISSION).exists():
-        raise InputError(f"{path} lies in an entry. Give --out a file outside the store.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode())  # not by renaming: the path may be a link or a device
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error.strerror}. Give another --out."
-        ) from None

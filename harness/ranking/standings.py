@@ -91,7 +91,8 @@ class Board:
     @property
     def reported(self) -> list[ReportedTable]:
         """Papers' figures on this dataset, and on corpora that the task does not have."""
-        return [table for table in self.task.reported if table.dataset in (None, self.dataset)]
+        name = split_budget(self.dataset)[0]
+        return [table for table in self.task.reported if table.dataset in (None, name)]
 
     def row(self, key: str) -> Row:
         """A ranked or unranked entry, by its `key`."""
@@ -142,6 +143,13 @@ class Boards:
         stored = [board.dataset for board in self.boards if board.task.name == task]
         return list(dict.fromkeys([*stored, *(source.name for source in get_task(task).datasets)]))
 
+    def by_budget(self, task: str, dataset: str) -> dict[int, Board]:
+        """The dataset's boards at each budget, the smallest first."""
+        parts = ((split_budget(b.dataset), b) for b in self.boards if b.task.name == task)
+        base = split_budget(dataset)[0]
+        found = {budget: board for (name, budget), board in parts if budget and name == base}
+        return dict(sorted(found.items()))
+
     def would_rank(self, scored: Scored) -> Placing:
         return self.get(scored.task.name, scored.dataset.name).would_rank(scored)
 
@@ -176,9 +184,7 @@ def rank_rows(task: AnyTask, rows: Sequence[Row], subset: str | None) -> list[St
     metric = task.metrics[0]
 
     def order(standing: Standing) -> tuple[float, str]:
-        score = standing.summary.metrics[metric.name]
-        loss = math.inf if score is None else -score if metric.higher_is_better else score
-        return loss, standing.row.key
+        return metric.loss(standing.summary.metrics), standing.row.key
 
     return sorted((Standing(*s) for s in zip(found, rows, summaries, strict=True)), key=order)
 

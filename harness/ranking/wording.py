@@ -24,3 +24,13 @@ def setting_text(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return NOT_STATED if value is None else str(value)
+
+
+def duration_text(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 3 * 3600 else f"{seconds / 3600:.1f} h"
+
+
+def memory_text(mib: float | None) -> str:
+    return UNDEFINED if mib is None else f"{mib:,.0f} MiB"

@@ -96,16 +96,18 @@ class _RemoteHost:
     def __init__(self, cluster: Cluster, address: str, opening: tuple[Any, ...]) -> None:
         self._cluster, self._address, self._opening = cluster, address, opening
         self._name = secrets.token_hex(8)
-        self._lesson_key: str | None = None
+        self._course: str | None = None
+        self._lesson: Lesson | None = None
         self._is_lost = False
         self.stays_loaded = not opening[0].command
 
     def attempt(self, lesson: Lesson | None, jobs: Sequence[JobLine]) -> Iterator[list[Event]]:
-        key = lesson.key if lesson else ""
-        step = self._call(_begin, jobs) if key == self._lesson_key else None
+        course = lesson.course if lesson else ""
+        news, self._lesson = None if lesson is self._lesson else lesson, lesson
+        step = self._call(_begin, news, jobs) if course == self._course else None
         if step is None:
-            self._call(_open, self._opening, lesson)
-            self._lesson_key, step = key, self._call(_begin, jobs)
+            self._call(_open, self._opening)
+            self._course, step = course, self._call(_begin, lesson, jobs)
         while step is not None:
             events, finished, self.batch_size = step
             yield events
@@ -132,8 +134,9 @@ _Step = tuple[list[Event], bool, int]
 class _Lease:
     """A host that closes itself when its client stops calling, as a killed one does."""
 
-    def __init__(self, name: str, host: Host, lesson: Lesson | None) -> None:
-        self.name, self.host, self.lesson = name, host, lesson
+    def __init__(self, name: str, host: Host) -> None:
+        self.name, self.host = name, host
+        self.lesson: Lesson | None = None
         self.progress: Iterator[list[Event]] = iter(())
         self._timer: threading.Timer | None = None
 
@@ -163,15 +166,17 @@ def _count_devices(devices: DevicesLike) -> int:
     return len(choose_devices(devices))
 
 
-def _open(name: str, opening: tuple[Recipe, DevicesLike, int, Path], lesson: Lesson | None) -> None:
+def _open(name: str, opening: tuple[Recipe, DevicesLike, int, Path]) -> None:
     _close(name, 2)
     recipe, devices, number, logs = opening
     host = local_host(recipe, choose_devices(devices)[number], logs / f"worker-{name}.log")
-    _leases[name] = _Lease(name, host, lesson)
+    _leases[name] = _Lease(name, host)
 
 
-def _begin(name: str, jobs: Sequence[JobLine]) -> _Step | None:
+def _begin(name: str, lesson: Lesson | None, jobs: Sequence[JobLine]) -> _Step | None:
+    """A lesson is large, so it is sent only when it changes."""
     if lease := _leases.get(name):
+        lease.lesson = lesson or lease.lesson
         lease.progress = lease.host.attempt(lease.lesson, jobs)
     return _continue(name)
 

@@ -18,7 +18,9 @@ def default_name(
 ) -> str:
     """`spec` is as the entry will state it, without local paths."""
     scripts = [script.stem for script in main_code(recipe)]
-    base = spec.builtin or (scripts[0] if scripts else Path(recipe.command[0]).name)
+    base = (
+        spec.builtin or spec.in_memory or (scripts[0] if scripts else Path(recipe.command[0]).name)
+    )
     settings = {
         key: _told_apart(value, recipe.settings.get(key)) for key, value in spec.settings.items()
     }

@@ -88,6 +88,18 @@ def make_recipe(task: AnyTask, spec: SystemSpec, folder: Path, limits: Limits) -
     )
 
 
+def names_a_file(system: str) -> bool:
+    return system.lower().endswith(".py")
+
+
+def check_system(task: AnyTask, system: str) -> None:
+    """Find a slip in the last of several systems before the first is run."""
+    if names_a_file(system):
+        _existing(Path.cwd(), system)
+    else:
+        builtin_system(task, system)
+
+
 def builtin_system(task: AnyTask, name: str) -> BuiltinSystem:
     systems = {system.name: system for system in task.systems}
     if name not in systems:

@@ -20,13 +20,13 @@ from ..publishing import publish, refuse_clash
 from ..registry import get_task
 from ..result import Result
 from ..scoring import Scored, signature
-from ..store import DEFAULT_STORE, FAILURES, Entry, Store, StoreLike
+from ..store import DEFAULT_STORE, FAILURES, Store, StoreLike
 from ..submission import Submission, SystemSpec, validated
 from ..task import AnyTask, BuiltinSystem, Options
 from .devices import DevicesLike
 from .execution import Execution, Outcome, Resources
 from .naming import default_name
-from .recipe import Limits, Recipe, builtin_system, make_recipe
+from .recipe import Limits, Recipe, builtin_system, make_recipe, names_a_file
 from .sharing import code_files, shareable_log, shareable_spec
 
 _ANY_SYSTEM = BuiltinSystem("", "", "")
@@ -86,33 +86,36 @@ def run(
     with Execution(definition, recipe, resources, system if spec.in_memory else None) as execution:
         budgets = execution.budgets(budget)
         points = [loaded.at_budget(size) for size in budgets]
-        places: list[Entry | None] = [None] * len(points)
-        if store and not (spec.in_memory and name is None):
-            shared = shareable_spec(spec, recipe, execution.traits.changed_settings)
-            submission = Submission(
-                name=name or default_name(shared, recipe, definition, usual, output_options),
-                disclosures=disclosures,
-                options={**loaded.options, **output_options},
-                system=shared,
-            )
-            for index, point in enumerate(points):
-                places[index] = entry = entries.entry(task, point.name, submission.name or "")
-                if not overwrite:
-                    refuse_clash(
-                        entry, submission, signature(definition, point), code_files(recipe)
-                    )
-        outcomes = execution.run(loaded, spec, budgets)
-    results = []
-    for point, place, outcome in zip(points, places, outcomes, strict=True):
-        scored = score_outcome(definition, point, outcome, output_options)
-        if place is None:
-            results.append(scored.result)
-            continue
-        code, logs = code_files(recipe, outcome.own_modules), failure_log(outcome, recipe)
-        results.append(
-            publish(entries, place, scored, submission, overwrite=overwrite, code=code, logs=logs)
+        shared = shareable_spec(spec, recipe, execution.traits.changed_settings)
+        stores = store and not (spec.in_memory and name is None)
+        name = name or default_name(shared, recipe, definition, usual, output_options)
+        submission = Submission(
+            name=name,
+            disclosures=disclosures,
+            options={**loaded.options, **output_options},
+            system=shared,
         )
-    return results[-1].model_copy(update={"curve": results if results[-1].budget else []})
+        for point in points if stores else ():
+            entry = entries.entry(task, point.name, name)
+            if not overwrite:
+                refuse_clash(entry, submission, signature(definition, point), code_files(recipe))
+        outcomes = execution.run(loaded, spec, budgets)
+    curve = []
+    for point, outcome in zip(points, outcomes, strict=True):
+        scored = score_outcome(definition, point, outcome, output_options)
+        result = scored.result
+        if stores:
+            result = publish(
+                entries,
+                entries.entry(task, point.name, name),
+                scored,
+                submission,
+                overwrite=overwrite,
+                code=code_files(recipe, outcome.own_modules),
+                logs=failure_log(outcome, recipe),
+            )
+        curve.append(result.model_copy(update={"name": name}))
+    return curve[-1].model_copy(update={"curve": curve if result.budget else []})
 
 
 def score_outcome(
@@ -164,5 +167,5 @@ def _system_kind(task: AnyTask, system: object, command: str | None) -> dict[str
             raise InputError(f"{task.name} has no built-in system. Give --system or --command.")
         return {"builtin": task.systems[0].name}
     if isinstance(system, str | PathLike):
-        return {"file" if str(system).lower().endswith(".py") else "builtin": str(system)}
+        return {"file" if names_a_file(str(system)) else "builtin": str(system)}
     return {"in_memory": getattr(system, "__name__", type(system).__name__)}

@@ -28,8 +28,8 @@ def test_scoring_imports_nothing_heavy(write, staves):
     assert not imported & {"sacremoses", *HEAVY}
 
 
-def test_the_first_command(cli):
-    first = cli("run", "--task", "omr-encoding")
+def test_a_result_leads_on_to_its_errors(cli):
+    first = cli("run", "--task", "omr-encoding", "--system", "rules")
     assert first.status == 0
     for phrase in ("SER ↓", "95% interval", "SER, altered by key", "10 folds, mean ± sd"):
         assert phrase in first.out

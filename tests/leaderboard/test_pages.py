@@ -143,3 +143,15 @@ def test_only_items_need_the_dataset(view):
     shutil.rmtree(cache_path("locations"))
     assert "--dataset PATH" in view("errors").soup.text
     assert texts(view("compare", entry="sloppy"), ".items a")[0] == "s08"
+
+
+def test_curves_link_to_the_ranking_at_each_budget(view, filled):
+    where = {"dataset": filled.corpus, "submissions": filled.store, "name": filled.markup}
+    for budget, outputs in ((10, dict.fromkeys(filled.references, "")), (20, filled.references)):
+        harness.submit("omr-encoding", outputs, budget=budget, **where)
+    app = view("curves", task="omr-encoding")
+    assert texts(app, "td") == [filled.markup, "100.00", "0.00"]
+    assert [link["href"].rpartition("budget")[2] for link in app.soup.select("a")] == [
+        "%3D10",
+        "%3D20",
+    ]
