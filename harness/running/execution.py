@@ -146,7 +146,8 @@ class Execution:
             else plan(examples, spec.runs, spec.seed)
         )
         around, identity = self._surroundings, self._recipe.identity
-        journal = Journal(around and cache_path("runs", identity), fresh=self._resources.fresh)
+        folder = cache_path("runs", identity) if around else None
+        journal = Journal(folder, fresh=self._resources.fresh)
         if self._resources.fresh:
             discard_checkpoints(identity)
         if around:
