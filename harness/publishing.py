@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from .errors import InputError
 from .files.tables import json_lines
 from .messages import log
-from .ranking.origin import record_run
+from .receipts import record_run
 from .result import Result
 from .scoring import Scored
 from .store import COUNTS, RESULTS, SUBMISSION, Entry, Store, prediction_names

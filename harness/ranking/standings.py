@@ -14,13 +14,13 @@ from dataclasses import dataclass, field
 from ..dataset import content_digest
 from ..errors import HarnessError, InputError, counted, name_some
 from ..protocol import split_budget
+from ..receipts import receipts_of
 from ..registry import get_task, task_names
 from ..result import DatasetRecord, Result, Summary
 from ..scoring import Scored
 from ..store import COUNTS, DEFAULT_STORE, SUBMISSION, Entry, Store, StoreLike
 from ..task import AnyTask
 from .evidence import Evidence, evidence_of, evidence_stamp, file_stamp
-from .origin import receipts_of
 from .reported import ReportedTable
 from .rows import Row, Waiting, read_entry, unequal_settings
 from .significance import can_separate, ranks

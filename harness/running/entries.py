@@ -8,7 +8,7 @@ from ..errors import InputError
 from ..messages import log
 from ..protocol import name_at_budget
 from ..publishing import output_files, prediction_files
-from ..ranking.origin import record_run, was_run_here
+from ..receipts import record_run, was_run_here
 from ..registry import get_task
 from ..result import Result
 from ..store import DEFAULT_STORE, SUBMISSION, Entry, Store, StoreLike, is_output_file
