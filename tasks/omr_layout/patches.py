@@ -29,10 +29,6 @@ class Box(NamedTuple):
         """Its part of a packed page. A copy, since a view would hand on the pixels around it."""
         return unpack(bits[self.top : self.bottom], self.right)[:, self.left :].copy()
 
-    def overlaps(self, other: "Box") -> bool:
-        across = self.left < other.right and other.left < self.right
-        return across and self.top < other.bottom and other.top < self.bottom
-
 
 @dataclass(frozen=True, eq=False)
 class Patch:

@@ -81,7 +81,8 @@ class _Course:
 
     def _train(self) -> None:
         self._rounds[self._spent] = self._loop.train(*(track.annotated for track in self._tracks))
-        if self._rounds[self._spent].reached_target:
+        annotated = [pair for track in self._tracks for pair in track.annotated]
+        if self._loop.reaches_target(self._rounds[self._spent].marks, annotated):
             self._ended = "target"
 
     def _details(self) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from harness.protocol import Pupil
 
 from ..bitmaps import Mask, Size, dimensions, unpack
 from ..item import Layers, Page
+from ..outputs import parse_layers
 from ..patches import Patch
 from .pool import Annotation
 
@@ -69,10 +70,10 @@ def _predictions(
 def layers_of(output: object, page: Page, size: Size) -> Layers:
     """A system's output for a page, or for a box of it."""
     try:
-        layers = Layers.of(output)
+        layers = parse_layers(output)
     except ValueError as error:
         raise InputError(f"The system's output for {page.id!r}: {error}.") from None
-    if layers.size != size:
+    if layers.layers and layers.size != size:
         raise InputError(
             f"The system's output for {page.id!r} has {dimensions(layers.size)}, where "
             f"{dimensions(size)} were asked for."

@@ -24,7 +24,6 @@ class Round:
     marks: Marks
     kept: bool
     """False where the round's training was undone."""
-    reached_target: bool
 
 
 class Loop:
@@ -82,15 +81,15 @@ class Loop:
             ):
                 marks, kept = old, False
         self.pupil.instance = after if kept else before
-        return Round(marks, kept, self._reaches_target(marks, train))
+        return Round(marks, kept)
 
     def _judge(self, instance: object, annotations: Sequence[Annotation]) -> Marks:
         self.pupil.instance = instance
         return judge(self.pupil, annotations)
 
-    def _reaches_target(self, marks: Marks, train: Sequence[Annotation]) -> bool:
+    def reaches_target(self, marks: Marks, annotated: Sequence[Annotation]) -> bool:
         """A blank patch is easy to get right, so only one with every layer met so far counts."""
-        met = {layer for _, patch in train for layer, mask in patch.masks.items() if mask.any()}
+        met = {layer for _, patch in annotated for layer, mask in patch.masks.items() if mask.any()}
         held = marks.f1.keys()
         target: float | None = self._options["target"]
         counts = held >= met and bool(held - {BACKGROUND})

@@ -1,0 +1,161 @@
+"""The files of the authors' annotator. Its folder `annotations` is only ever read."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from harness.errors import InputError, name_some
+from harness.files.atomic import write_atomically
+from harness.files.entries import FileEntry, open_entries
+from harness.files.text import read_text
+
+from ..bitmaps import expand, unpack
+from ..item import Page, read_image
+from ..legend import LEGEND_FILE, Legend, parse_legend
+from ..masks import read_mask
+from ..names import BACKGROUND, layer_named
+from ..patches import Patch
+from ..pictures import IMAGE_SUFFIXES, as_shown, opened
+from ..reading import read_sheets, require_size
+from ..sheets import Role, Sheet
+from .project import Project, Proposal
+
+FINISHED = 0.99
+"""The share of a patch that must be painted. The few pixels left are not learnt from."""
+_LEGEND_LINES = {
+    BACKGROUND: "background #bbbbbb",
+    "staff": "staff #0072b2",
+    "notes": "notes #d55e00",
+    "text": "lyrics #009e73",
+}
+_SAME_IMAGE = 4
+"""In grey levels, on average: two JPEG decoders differ by less."""
+
+
+@dataclass(frozen=True)
+class Painting:
+    proposal: Proposal
+    patch: Patch
+    painted: float
+
+    @property
+    def is_usable(self) -> bool:
+        return self.painted > 0 if self.proposal.use == "partial" else self.painted >= FINISHED
+
+
+def lay_out(folder: Path, project: Project, pages: Mapping[str, Page]) -> None:
+    """Write whichever of the annotator's inputs are missing."""
+    (folder / "annotations").mkdir(exist_ok=True)
+    if not (folder / LEGEND_FILE).exists():
+        write_atomically(folder / LEGEND_FILE, _legend_text(project).encode())
+    missing = [p for p in project.patches if not image_path(folder, p).exists()]
+    for proposal, crop in _crops(missing, pages):
+        write_atomically(image_path(folder, proposal), png(crop))
+
+
+def check_pages(folder: Path, project: Project, pages: Mapping[str, Page]) -> None:
+    """Masks are of no use on a page that was since cropped, turned or replaced."""
+    used = [proposal for proposal in project.patches if proposal.use != "never"]
+    if lost := sorted({proposal.page for proposal in used} - pages.keys()):
+        raise InputError(
+            f"{folder} has patches of {name_some(lost)}, which the folder of pages lacks. Give the "
+            "project's own pages, or put these back."
+        )
+    for proposal, crop in _crops(used, pages):
+        if (path := image_path(folder, proposal)).exists():
+            with opened(path, str(path)) as image:
+                shown = np.asarray(as_shown(image), np.int16)
+            if shown.shape[1::-1] != crop.size or np.abs(shown - crop).mean() > _SAME_IMAGE:
+                raise _changed(proposal, pages[proposal.page])
+
+
+def _crops(
+    proposals: Sequence[Proposal], pages: Mapping[str, Page]
+) -> Iterator[tuple[Proposal, Image.Image]]:
+    for page in [pages[id_] for id_ in sorted({p.page for p in proposals} & pages.keys())]:
+        image = read_image(page)
+        for proposal in (proposal for proposal in proposals if proposal.page == page.id):
+            crop = image[proposal.area.slices]
+            if not crop.size or crop.shape[:2] != proposal.area.shape:
+                raise _changed(proposal, page)
+            yield proposal, Image.fromarray(crop.copy())
+
+
+def _changed(proposal: Proposal, page: Page) -> InputError:
+    return InputError(
+        f"{page.image} no longer shows the patch {proposal.name}. Put the original page back, or "
+        f"leave the patch out with: harness annotate --skip {proposal.number}"
+    )
+
+
+def read_paintings(folder: Path, project: Project) -> list[Painting]:
+    """What is painted of each patch that was not skipped."""
+    path, masks = folder / LEGEND_FILE, folder / "annotations"
+    text = read_text(path) if path.exists() else _legend_text(project)
+    legend = parse_legend(text.splitlines(), str(path))
+    if absent := [name for name in project.layers if name not in legend.names.values()]:
+        raise InputError(f"{path} lacks the project's layer {name_some(absent)}. Put it back.")
+    with open_entries(masks, IMAGE_SUFFIXES) if masks.is_dir() else nullcontext([]) as files:
+        return [
+            _painting(proposal, _mask_files(proposal, files, legend), legend, project.layers)
+            for proposal in project.patches
+            if proposal.use != "never"
+        ]
+
+
+def _mask_files(
+    proposal: Proposal, files: Sequence[FileEntry], legend: Legend
+) -> dict[Role, FileEntry]:
+    """Later versions of the annotator save NAME_LAYER.png, and prefer it to NAME_I.png."""
+    numbers = {name.lower(): number for number, name in legend.names.items()}
+    found: dict[bool, dict[Role, FileEntry]] = {True: {}, False: {}}
+    for file in files:
+        if file.stem.lower().startswith(start := f"{proposal.name.lower()}_"):
+            end = file.stem[len(start) :].lower()
+            number = int(end) if end.isdecimal() else numbers.get(layer_named(end) or end)
+            if number is None:
+                raise InputError(
+                    f"{file.origin} is for none of the layers {legend}. Rename it, or move it away."
+                )
+            if (other := found[end.isdecimal()].setdefault(number, file)) is not file:
+                raise InputError(f"{file.origin} and {other.origin} are one layer. Keep one.")
+    return found[True] | found[False]
+
+
+def _painting(
+    proposal: Proposal, files: dict[Role, FileEntry], legend: Legend, layers: Sequence[str]
+) -> Painting:
+    height, width = proposal.area.shape
+    masks = {name: np.zeros((height, width), np.bool_) for name in (*layers, BACKGROUND)}
+    if files:
+        (drawn,) = read_sheets([Sheet(proposal.name, None, "annotator", files)], legend, read_mask)
+        require_size(drawn.origin, drawn.size, "its patch", (width, height))
+        for name, bitmap in drawn.bitmaps.items():
+            # A layer that the person added is not learnt, so to the model it is background.
+            masks[name if name in layers else BACKGROUND] |= unpack(
+                expand(bitmap, drawn.size), width
+            )
+    ink = np.logical_or.reduce([masks[name] for name in layers])
+    known = ink | masks[BACKGROUND]
+    masks[BACKGROUND] &= ~ink
+    patch = Patch(proposal.area, masks, {name: known.copy() for name in masks})
+    return Painting(proposal, patch, float(known.mean()))
+
+
+def _legend_text(project: Project) -> str:
+    return "".join(f"{_LEGEND_LINES[name]}\n" for name in (BACKGROUND, *project.layers))
+
+
+def image_path(folder: Path, proposal: Proposal) -> Path:
+    return folder / "images" / f"{proposal.name}.png"
+
+
+def png(image: Image.Image) -> bytes:
+    data = BytesIO()
+    image.save(data, "PNG")
+    return data.getvalue()

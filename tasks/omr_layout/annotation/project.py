@@ -1,0 +1,119 @@
+"""A project's record. It is plain data: nothing in it is ever imported or run."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+
+from harness.errors import HarnessError, InputError
+from harness.files.atomic import write_atomically
+from harness.files.tables import parse_json
+from harness.files.text import read_text
+from harness.submission import validated
+
+from ..active.candidates import Candidate
+from ..names import INK_LAYERS
+from ..patches import Box
+
+PROJECT_FILE = "project.json"
+SEGMENTATION_FILE = ".segmentation.json"
+FORMAT = 1
+_Layer = Annotated[str, Field(pattern=f"^({'|'.join(INK_LAYERS)})$")]
+
+
+class Proposal(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Annotated[str, Field(pattern=r"^[0-9]+_[A-Za-z0-9_-]+$")]
+    """The stem of its image, and the start of its masks' names."""
+    page: str
+    box: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt]
+    use: Literal["finished", "partial", "never"] = "finished"
+    """How far it must be painted to be learnt from."""
+
+    @classmethod
+    def of(cls, number: int, candidate: Candidate) -> Self:
+        # OpenCV, with which the annotator reads, cannot open every name on Windows.
+        page, box = re.sub(r"[^A-Za-z0-9]+", "-", candidate.page.id)[:60], candidate.box
+        name = f"{number:03}_{page}_x{box.left}y{box.top}"
+        return cls(name=name, page=candidate.page.id, box=box)
+
+    @property
+    def number(self) -> int:
+        return int(self.name.partition("_")[0])
+
+    @property
+    def area(self) -> Box:
+        return Box(*self.box)
+
+
+class Project(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format: int = FORMAT
+    pages: list[str] = []
+    """Where the pages were last: from the project's folder, and from the root."""
+    layers: Annotated[tuple[_Layer, ...], Field(min_length=1)] = INK_LAYERS
+    system: str = "fsae"
+    """A built-in name, or the bare name of a file, which each call must give again."""
+    settings: dict[str, Any] = {}
+    seed: int = 0
+    options: dict[str, Any] = {}
+    patches: list[Proposal] = []
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / PROJECT_FILE
+        if not path.is_file():
+            raise InputError(
+                f"{folder} is no annotation project: it has no {PROJECT_FILE}. Start one with: "
+                "harness annotate PAGES PROJECT"
+            )
+        record = parse_json(read_text(path), str(path))
+        if not isinstance(record, dict) or record.get("format") != FORMAT:
+            raise InputError(
+                f"{path} is not a project of format {FORMAT}. If a later version of the harness "
+                "wrote it, upgrade."
+            )
+        return validated(cls, record, str(path))
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / PROJECT_FILE, f"{self.model_dump_json(indent=2)}\n".encode())
+
+    def note_pages(self, pages: Path, folder: Path) -> None:
+        pages, folder = pages.resolve(), folder.resolve()
+        nearby = os.path.relpath(pages, folder) if pages.drive == folder.drive else pages
+        self.pages = [Path(nearby).as_posix(), pages.as_posix()]
+
+    def find_pages(self, folder: Path) -> Path:
+        """The project may have moved with its pages, or without them."""
+        for place in self.pages:
+            if (folder / place).is_dir():
+                return folder / place
+        raise InputError(f"The pages of {folder} have moved. Give their folder as --pages.")
+
+
+@contextmanager
+def claimed(folder: Path, record: str) -> Iterator[None]:
+    """Hold a folder that is new, empty, or shown to be ours by the file `record`."""
+    if folder.exists():
+        is_empty = folder.is_dir() and all(p.name.startswith(".") for p in folder.iterdir())
+        if not is_empty and not (folder / record).is_file():
+            raise InputError(
+                f"{folder} holds other files, and no {record}. Give a new or empty folder."
+            )
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise HarnessError(f"Another call is at work in {folder}. Wait until it ends.") from None
+    try:
+        yield
+    finally:
+        lock.release()
