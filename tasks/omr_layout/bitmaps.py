@@ -16,7 +16,10 @@ Size = tuple[int, int]
 
 
 def _from_base64(value: Any) -> Any:
-    return base64.b64decode(value, validate=True) if isinstance(value, str) else value
+    try:
+        return base64.b64decode(value, validate=True) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError("a layer is not in base64") from None
 
 
 Bitmap = Annotated[

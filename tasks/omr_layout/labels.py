@@ -43,11 +43,8 @@ def layers_in(image: Image.Image, legend: Legend, origin: str) -> dict[str, Bits
 
 def _values(strip: NDArray[Any], by_colour: bool) -> NDArray[Any]:
     if by_colour:
-        return (
-            strip[..., 0].astype(np.int32) << 16
-            | strip[..., 1].astype(np.int32) << 8
-            | strip[..., 2]
-        )
+        red, green, blue = (strip[..., channel].astype(np.int32) for channel in range(3))
+        return np.asarray(red << 16 | green << 8 | blue)
     return strip[..., 0] if strip.ndim == 3 else strip
 
 

@@ -50,7 +50,8 @@ def from_json(value: Mapping[str, Any]) -> Layers:
         given = Layers.model_validate(value)
     except ValidationError as error:
         first = error.errors()[0]
-        raise ValueError(f"{shorten('.'.join(map(str, first['loc'])))}: {first['msg']}") from None
+        place = shorten(".".join(map(str, first["loc"])))
+        raise ValueError(f"{place}: {first['msg'].removeprefix('Value error, ')}") from None
     output = _checked(given.size, _by_layer(given.layers))
     for bitmap in output.layers.values():
         expand(bitmap, output.size)

@@ -15,7 +15,7 @@ from .pictures import as_shown, opened
 LONGEST_SIDE = 1600
 # Blue and orange from the palette of Okabe and Ito stay apart in every kind of colour blindness.
 MISS, FALSE_ALARM = (0, 114, 178), (230, 159, 0)
-INK_HIT, PAPER_HIT, UNANNOTATED = (70, 70, 70), (225, 225, 225), (240, 228, 240)
+INK_HIT, PAPER_HIT, UNANNOTATED = (180, 180, 180), (228, 228, 228), (250, 225, 240)
 _FAINTEST_ERROR = 0.55
 _ROWS_AT_A_TIME = 64
 

@@ -53,8 +53,10 @@ def orientation(image: Image.Image) -> int:
     # Pillow would decode a whole PNG to look for EXIF after its pixels.
     if image.format == "PNG" and "exif" not in image.info:
         return 1
-    found = 1 if image.format == "TIFF" else image.getexif().get(ExifTags.Base.Orientation)
-    return found if found in range(1, 9) else 1  # Pillow turns a TIFF by itself
+    if image.format == "TIFF":  # Pillow turns it by itself
+        return 1
+    found = image.getexif().get(ExifTags.Base.Orientation, 1)
+    return int(found) if found in range(1, 9) else 1
 
 
 def upright_size(image: Image.Image) -> Size:

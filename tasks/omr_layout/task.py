@@ -29,7 +29,7 @@ from .synthetic.credit import ABOUT
 from .systems.catalog import SYSTEMS
 from .view import error_tables, page_view, size_table
 
-_SYNTHETIC_DIGEST = "acb11267a51b033f119e2a9b87c30e5d79fe282b4bc0473dec3583c534de8545"
+_SYNTHETIC_DIGEST = "47b337202d68fa9d1b7b7e7d937cafb3f8b2ce110475f5861b2d8e2168a1d6a9"
 _Names = Annotated[str, BeforeValidator(protocol.comma_list)] | None
 
 

@@ -85,6 +85,24 @@ def test_an_output_of_the_wrong_size_is_explained(cli, write):
     assert "Traceback" not in finished.err
 
 
+def test_a_learner_takes_turns_and_ranks_beside_masks_of_its_budget(cli, write):
+    write(
+        "learner.py",
+        "class System:\n"
+        "    def fit(self, train, validation):\n"
+        "        self.seen = {page.id for page, _ in (*train, *validation)}\n"
+        "    def predict(self, page):\n"
+        "        layers = () if page.id in self.seen else page.layers\n"
+        "        masks = {n: f'corpus/layers/{n}/{page.id}.png' for n in layers}\n"
+        "        return masks or {'staff': [[False] * page.size[0]] * page.size[1]}\n",
+    )
+    options = ("--budget", 1, "--json")
+    ran = cli("run", *TASK, "--system", "learner.py", "--patch-size", 64, *options).json
+    submitted = cli("submit", *TASK, "corpus", "--name", "truth", *options).json
+    assert (ran["items"], ran["metrics"]["f1_macro"]) == (2, 100)
+    assert ran["signature"] == submitted["signature"]
+
+
 def test_no_system_runs_without_images(cli):
     shutil.rmtree("corpus/images")
     finished = cli("run", *TASK, "--system", "runs")

@@ -22,7 +22,8 @@ def predict(page: Page) -> dict[str, Mask]:
     lengths, thickness, spacing = _vertical_runs(ink)
     thin = ink & (lengths <= 2 * thickness)
     along = ndimage.maximum_filter1d(thin, thickness + 2, axis=0)  # lines bend and slant
-    staff = thin & (_density(along, 3 * spacing, axis=1) > 0.6)
+    in_line = ndimage.uniform_filter1d(along.astype(np.float32), 3 * spacing, axis=1) > 0.6
+    staff = thin & ndimage.maximum_filter1d(in_line, spacing, axis=1)  # out to the lines' ends
     rest = ink & ~staff
     if "text" not in page.layers:
         return {"staff": staff, "notes": rest}
@@ -56,7 +57,3 @@ def _vertical_runs(ink: Mask) -> tuple[NDArray[np.int32], int, int]:
     steps = np.diff(np.flatnonzero(columns[:, 1:] & ~columns[:, :-1]))
     spacing = int(np.bincount(steps[steps > 2 * thickness + 2], minlength=1).argmax())
     return lengths[runs], thickness, max(spacing, 4)
-
-
-def _density(mask: Mask, length: int, axis: int) -> NDArray[np.float32]:
-    return np.asarray(ndimage.uniform_filter1d(mask.astype(np.float32), length, axis=axis))
