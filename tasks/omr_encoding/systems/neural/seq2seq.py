@@ -80,10 +80,10 @@ class System(Translator):
         dropout: Share = 0.1,
         steps: Count | None = None,
         batch_symbols: Count = 800,
-        learning_rate: Rate = 0.008,
+        learning_rate: Rate = 0.01,
         patience: Count = 8,
         precision: Precision = "auto",
     ) -> None:
         build = partial(Seq2Seq, embedding=embedding, hidden=hidden, dropout=dropout)
-        regimen = Regimen(steps, 60, batch_symbols, learning_rate, patience, precision)
+        regimen = Regimen(steps, batch_symbols, learning_rate, patience, precision)
         super().__init__(build, regimen, device)

@@ -2,6 +2,7 @@
 
 import io
 import math
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -78,6 +79,9 @@ def train_model(
     gradients, and returns an error: lower is better. A training that finds its state in
     `checkpoints` goes on from there, on a CPU to the very weights of an unbroken one.
     """
+    # oneDNN keeps kernels for 1,024 shapes of batch, which doubles the memory and saves no time.
+    for capacity in "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY":
+        os.environ.setdefault(capacity, "64")
     device = next(model.parameters()).device.type
     halved = choose_precision(precision, device) == "bfloat16"
     optimizer = _optimizer(model, schedule)

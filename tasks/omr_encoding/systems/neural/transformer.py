@@ -168,7 +168,7 @@ class System(Translator):
         dropout: Share = 0.0,
         steps: Count | None = None,
         batch_symbols: Count = 800,
-        learning_rate: Rate = 0.003,
+        learning_rate: Rate = 0.002,
         patience: Count = 8,
         precision: Precision = "auto",
     ) -> None:
@@ -177,5 +177,5 @@ class System(Translator):
                 f"Set width to a multiple of twice the heads, {2 * heads}, not {width}."
             )
         build = partial(Transformer, layers=layers, width=width, heads=heads, dropout=dropout)
-        regimen = Regimen(steps, 60, batch_symbols, learning_rate, patience, precision)
+        regimen = Regimen(steps, batch_symbols, learning_rate, patience, precision)
         super().__init__(build, regimen, device)

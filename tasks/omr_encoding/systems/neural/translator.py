@@ -26,6 +26,7 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 LONGEST = 512
 """Longer inputs are translated in pieces, and only their beginning is learnt from."""
+_STEPS_PER_ROOT = 45
 _DECODED_SYMBOLS = 4096
 _VALIDATED_STAVES = 500
 
@@ -35,20 +36,15 @@ class Regimen:
     """How a network is trained."""
 
     steps: int | None
-    steps_per_root: int
-    """Without `steps`, this many times the square root of the number of training staves."""
+    """By default they grow with the square root of the number of training staves."""
     batch_symbols: int
     learning_rate: float
     patience: int
     precision: Precision
-    weight_decay: float = 0.1
-    smoothing: float = 0.1
 
     def schedule(self, staves: int) -> Schedule:
-        steps = self.steps or math.ceil(self.steps_per_root * math.sqrt(staves))
-        return Schedule(
-            steps, self.learning_rate, weight_decay=self.weight_decay, patience=self.patience
-        )
+        steps = self.steps or math.ceil(_STEPS_PER_ROOT * math.sqrt(staves))
+        return Schedule(steps, self.learning_rate, weight_decay=0.1, patience=self.patience)
 
 
 class Translator:
@@ -80,7 +76,7 @@ class Translator:
             source = padded([sources[index] for index in batch], self._device)
             target = padded([targets[index] for index in batch], self._device)
             source = source.masked_fill(hiding[source].bernoulli().bool(), UNKNOWN)
-            return self.network.loss(source, target, self._regimen.smoothing)
+            return self.network.loss(source, target, smoothing=0.1)
 
         checked = validation or train
         checked = checked[:: math.ceil(len(checked) / _VALIDATED_STAVES)]
