@@ -151,7 +151,7 @@ def _by_id(
     if not outputs:
         raise InputError(
             f"{origin} is empty: it holds no predictions. Give JSON Lines, CSV or TSV with id and "
-            f"prediction, or one file for each id ({', '.join(task.output_suffixes)})."
+            f"prediction, or {task.output_files}."
         )
     return outputs
 

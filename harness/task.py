@@ -108,6 +108,11 @@ class Task(ABC, Generic[ItemT, ReferenceT, OutputT]):
         """What of an example enters the digest, besides its id and labels. Never a path."""
         return example.item, example.reference
 
+    @property
+    def output_files(self) -> str:
+        """How a run's outputs lie in files of their own, for messages."""
+        return f"one file for each id ({', '.join(self.output_suffixes)})"
+
     # Outputs. The defaults suit outputs that are text.
 
     def empty_output(self) -> OutputT:

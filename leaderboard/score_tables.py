@@ -128,13 +128,24 @@ def reported_table(reported: ReportedTable, task: AnyTask, subset: str | None) -
     rows = [row for row in reported.rows if row.scores(subset)]
     if not rows:
         return None
-    metrics = [m for m in task.metrics if any(m.name in row.scores(subset) for row in rows)]
-    heads = [head("System, as reported"), *(head(directed(m), kind="number") for m in metrics)]
     # A float forgets the zeros that the paper printed.
     digits = 1 + any(round(v, 1) != v for row in rows for v in row.scores(subset).values())
+    if budgets := sorted({row.budget for row in rows if row.budget}):
+        primary, points = task.metrics[0], {(row.system, row.budget): row for row in rows}
+        corner = f"{directed(primary)} by {task.budgeting.nouns[1]}, as reported"
+        labels = [f"{budget:,}" for budget in budgets]
+        lines = [
+            (name, [(points.get((name, b), ReportedRow(name, {})), primary) for b in budgets])
+            for name in dict.fromkeys(row.system for row in rows)
+        ]
+    else:
+        metrics = [m for m in task.metrics if any(m.name in row.scores(subset) for row in rows)]
+        corner, labels = "System, as reported", list(map(directed, metrics))
+        lines = [(row.system, [(row, metric) for metric in metrics]) for row in rows]
+    heads = [head(corner), *(head(label, kind="number") for label in labels)]
     drawn = (
-        tag("tr", cell(row.system), *(_reported_cell(row, m, subset, digits) for m in metrics))
-        for row in rows
+        tag("tr", cell(name), *(_reported_cell(*figure, subset, digits) for figure in figures))
+        for name, figures in lines
     )
     title = heading(reported.corpus + (f", {subset}" if subset else ""), 4)
     return tag("div", title, table(heads, drawn, "snug"))

@@ -75,8 +75,7 @@ def _ask_for_outputs(
 ) -> tuple[list[UploadedFile], dict[str, Any]]:
     formats = (
         f"For the {counted(len(dataset), *task.item_nouns)} of {dataset.name}: JSON Lines, CSV or "
-        f"TSV with `id` and `prediction`, or one file for each id "
-        f"({', '.join(task.output_suffixes)}), loose or in a zip. {LIMITS}"
+        f"TSV with `id` and `prediction`, or {task.output_files}, loose or in a zip. {LIMITS}"
     )
     show(remark(with_code(formats)))
     files = st.file_uploader("Outputs", accept_multiple_files=True, key=f"files-{dataset.digest}")

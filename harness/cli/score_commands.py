@@ -1,10 +1,11 @@
 """`harness score`, `submit` and `errors`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..errors import InputError
+from ..errors import InputError, counted
 from . import options as o
 
 
@@ -62,6 +63,9 @@ def errors(
     item: Annotated[
         str | None, Option(metavar="ID", help="Show one item, aligned with its reference.")
     ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="With --item, write its pictures there.")
+    ] = None,
     top: Annotated[int, Option(min=1, help="Rows in each table.")] = 10,
     run: Annotated[int, Option(help="Which of several runs, from 1.")] = 1,
     missing: o.Missing = "error",
@@ -71,12 +75,15 @@ def errors(
 ) -> None:
     """Show the worst items and the commonest errors, or one item."""
     from ..analysis import item_view, overview
+    from ..blocks import Image
     from ..evaluation import score_predictions
     from ..messages import log
     from ..store import Store
     from ..upkeep import DatasetFinder, derive
-    from .drawing import print_blocks
+    from .drawing import print_blocks, save_images
 
+    if out and item is None:
+        raise InputError("--out writes the pictures of one item. Name it with --item.")
     if task is not None:
         scored = score_predictions(task, sources, dataset, missing, keywords)
     elif len(sources) > 1:
@@ -86,8 +93,11 @@ def errors(
         if (stored := entry.result()) is None:
             raise InputError(f"{entry} has no results yet. `harness run --entry {entry}` runs it.")
         scored = derive(entry, stored, DatasetFinder(dataset))
-    print_blocks(overview(scored, run, top) if item is None else item_view(scored, run, item), json)
-    if item is None and not json:
-        log.info(
-            "Add --item ID to see one %s aligned with its reference.", scored.task.item_nouns[0]
-        )
+    blocks = overview(scored, run, top) if item is None else item_view(scored, run, item)
+    print_blocks(blocks, json)
+    if out:
+        log.info("Wrote %s to %s", counted(len(save_images(blocks, out)), "picture"), out)
+    elif item is None and not json:
+        log.info("Add --item ID to see one %s beside its reference.", scored.task.item_nouns[0])
+    elif not json and any(isinstance(block, Image) for block in blocks):
+        log.info("Add --out DIR to write its pictures.")

@@ -12,6 +12,8 @@ class ReportedRow:
     metrics: Mapping[str, float]
     subsets: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     fold_sd: Mapping[str, float] = field(default_factory=dict)
+    budget: int | None = None
+    """Where a table's rows have one, it is drawn as the primary metric by system and budget."""
 
     def scores(self, subset: str | None = None) -> Mapping[str, float]:
         return self.metrics if subset is None else self.subsets.get(subset, {})

@@ -24,7 +24,7 @@ REPORTED = (
         "Einsiedeln, Salzinnes and Capitan",
         _CITATION,
         [
-            ReportedRow(f"{method}, budget {budget}", {"f1_macro": score})
+            ReportedRow(method, {"f1_macro": score}, budget=budget)
             for method, scores in _MACRO_F1.items()
             for budget, score in zip(BUDGETS, scores, strict=True)
         ],

@@ -71,6 +71,10 @@ class OmrLayout(Task[Page, Truth, Layers]):
     reported = REPORTED
     output_suffixes = (".png", ".tif", ".tiff", ".bmp")
 
+    @property
+    def output_files(self) -> str:
+        return "masks named LAYER/PAGE.png or PAGE_LAYER.png, or label images named PAGE.png"
+
     def load(self, path: Path, options: Options) -> Contents[Page, Truth]:
         return read_corpus(path, options["layers"], options["test_pages"])
 

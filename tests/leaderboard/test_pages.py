@@ -155,3 +155,9 @@ def test_curves_link_to_the_ranking_at_each_budget(view, filled):
         "%3D10",
         "%3D20",
     ]
+
+
+def test_a_reported_curve_is_one_row(view):
+    rows = view(task="omr-layout").soup.select("tr")
+    cells = [[cell.text for cell in row.select("td")] for row in rows]
+    assert ["Entropy", "59.5", "63.4", "68.9", "81.1", "84.4", "86.4"] in cells

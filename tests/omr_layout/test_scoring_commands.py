@@ -10,10 +10,6 @@ import pytest
 from PIL import Image
 
 import harness
-from harness.analysis import item_view
-from harness.cli.drawing import save_images
-from harness.errors import InputError
-from harness.evaluation import score_predictions
 from harness.leaderboard.uploads import Upload, score_uploads
 from harness.tasks.omr_layout.bitmaps import blank, pack
 from harness.tasks.omr_layout.item import Page
@@ -142,14 +138,15 @@ def test_single_wrong_pixels_survive_the_reduction():
     assert np.argwhere(blue_over_red < -60).tolist() == [[130, 1599]]
 
 
-def test_pictures_are_saved_and_replace_nothing(write):
-    blocks = item_view(score_predictions("omr-layout", "corpus", "corpus", "error", {}), 1, "a")
-    names = [path.name for path in save_images(blocks, Path("seen"))]
-    assert names == ["staff.png", "notes.png", "text.png", "background.png", "page.jpg"]
+def test_pictures_are_saved_and_replace_nothing(cli, write):
+    command = "errors", *TASK, "corpus", "--item", "a", "--out", "seen"
+    assert cli(*command).status == 0
+    names = {path.name for path in Path("seen").iterdir()}
+    assert names == {"staff.png", "notes.png", "text.png", "background.png", "page.jpg"}
     assert np.array_equal(np.asarray(Image.open("seen/notes.png"))[..., 0] < 255, drawn() == 2)
     write("seen/text.png", "mine")
-    with pytest.raises(InputError, match="already at"):
-        save_images(blocks, Path("seen"))
+    assert "already at" in cli(*command).err
+    assert Path("seen/text.png").read_text() == "mine"
 
 
 @pytest.mark.parametrize("tone", [0, 255])

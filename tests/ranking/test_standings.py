@@ -10,8 +10,8 @@ import harness
 from harness.cache import cache_path
 from harness.evaluation import score_predictions
 from harness.ranking import evidence, stored_counts
-from harness.ranking.origin import record_run
 from harness.ranking.standings import load_boards, store_stamp
+from harness.receipts import record_run
 from harness.store import Entry
 
 
