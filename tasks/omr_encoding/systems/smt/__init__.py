@@ -1,0 +1,1 @@
+"""Phrase-based statistical translation, with every step done for all staves at once."""
