@@ -65,12 +65,12 @@ class Attention(nn.Module):
         return merged
 
     def _split(self, features: Tensor) -> Tensor:
-        heads = features.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        heads = torch.unflatten(features, -1, (self.heads, -1)).transpose(1, 2)
         return heads.to(torch.float32, memory_format=torch.contiguous_format)
 
 
 class Layer(nn.Module):
-    """What the encoder's layers are, and the decoder's begin and end with."""
+    """Self-attention and a feed-forward block. The decoder puts cross-attention between them."""
 
     def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__()
@@ -81,13 +81,17 @@ class Layer(nn.Module):
         )
         self.dropout = nn.Dropout(dropout)
 
+    def fed_forward(self, features: Tensor) -> Tensor:
+        change: Tensor = self.dropout(self.feed_forward(features))
+        return features + change
+
 
 class EncoderLayer(Layer):
     def forward(self, features: Tensor, turns: Tensor, padding: Tensor) -> Tensor:
         normed = self.norm(features)
         memory = self.attention.memory(normed, turns)
         features = features + self.dropout(self.attention(normed, turns, memory, padding))
-        return features.add(self.dropout(self.feed_forward(features)))
+        return self.fed_forward(features)
 
 
 class DecoderLayer(Layer):
@@ -105,7 +109,7 @@ class DecoderLayer(Layer):
         features = features + self.dropout(self.attention(normed, turns, cache.past, future))
         normed = self.cross_norm(features)
         features = features + self.dropout(self.cross(normed, turns, cache.source, padding))
-        return features.add(self.dropout(self.feed_forward(features)))
+        return self.fed_forward(features)
 
 
 class Transformer(Network[State]):
@@ -154,7 +158,7 @@ class Transformer(Network[State]):
 
 def _rotated(heads: Tensor, turns: Tensor) -> Tensor:
     """Turn each pair of features by its place's angle, so that scores depend on distance."""
-    pairs = torch.view_as_complex(heads.unflatten(-1, (-1, 2)))
+    pairs = torch.view_as_complex(torch.unflatten(heads, -1, (-1, 2)))
     return torch.view_as_real(pairs * turns).flatten(-2)
 
 
