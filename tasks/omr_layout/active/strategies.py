@@ -21,7 +21,7 @@ MOST_COMPARED = 2048
 
 
 def random(pool: Pool) -> Candidate:
-    return pool.candidates[pool.random.integers(len(pool.candidates))]
+    return pool.candidates[int(pool.random.integers(len(pool.candidates)))]
 
 
 def sequential(pool: Pool) -> Candidate:

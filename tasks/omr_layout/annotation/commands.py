@@ -50,7 +50,7 @@ def annotate(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the system.")
     ] = None,
-    seed: int | None = None,
+    seed: Annotated[int | None, Option(help="By default 0.")] = None,
     device: _Device = None,
     json: o.Json = False,
 ) -> None:
@@ -96,7 +96,8 @@ def annotate(
     if status.waiting:
         log.info("Next: paint them in the annotator, and give this command again.")
     if status.validation:
-        log.info("To segment: %s", shlex.join(["harness", "segment", str(project), "OUT"]))
+        own = ["--system", system] if system else []
+        log.info("To segment: %s", shlex.join(["harness", "segment", str(project), "OUT", *own]))
 
 
 def segment(

@@ -1,12 +1,13 @@
 """The files of the authors' annotator. Its folder `annotations` is only ever read."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from harness.errors import InputError, name_some
@@ -55,7 +56,7 @@ def lay_out(folder: Path, project: Project, pages: Mapping[str, Page]) -> None:
         write_atomically(folder / LEGEND_FILE, _legend_text(project).encode())
     missing = [p for p in project.patches if not image_path(folder, p).exists()]
     for proposal, crop in _crops(missing, pages):
-        write_atomically(image_path(folder, proposal), png(crop))
+        write_atomically(image_path(folder, proposal), png(Image.fromarray(crop)))
 
 
 def check_pages(folder: Path, project: Project, pages: Mapping[str, Page]) -> None:
@@ -70,20 +71,20 @@ def check_pages(folder: Path, project: Project, pages: Mapping[str, Page]) -> No
         if (path := image_path(folder, proposal)).exists():
             with opened(path, str(path)) as image:
                 shown = np.asarray(as_shown(image), np.int16)
-            if shown.shape[1::-1] != crop.size or np.abs(shown - crop).mean() > _SAME_IMAGE:
+            if shown.shape != crop.shape or np.abs(shown - crop).mean() > _SAME_IMAGE:
                 raise _changed(proposal, pages[proposal.page])
 
 
 def _crops(
     proposals: Sequence[Proposal], pages: Mapping[str, Page]
-) -> Iterator[tuple[Proposal, Image.Image]]:
+) -> Iterator[tuple[Proposal, NDArray[np.uint8]]]:
     for page in [pages[id_] for id_ in sorted({p.page for p in proposals} & pages.keys())]:
         image = read_image(page)
         for proposal in (proposal for proposal in proposals if proposal.page == page.id):
             crop = image[proposal.area.slices]
             if not crop.size or crop.shape[:2] != proposal.area.shape:
                 raise _changed(proposal, page)
-            yield proposal, Image.fromarray(crop.copy())
+            yield proposal, crop.copy()
 
 
 def _changed(proposal: Proposal, page: Page) -> InputError:
@@ -100,7 +101,8 @@ def read_paintings(folder: Path, project: Project) -> list[Painting]:
     legend = parse_legend(text.splitlines(), str(path))
     if absent := [name for name in project.layers if name not in legend.names.values()]:
         raise InputError(f"{path} lacks the project's layer {name_some(absent)}. Put it back.")
-    with open_entries(masks, IMAGE_SUFFIXES) if masks.is_dir() else nullcontext([]) as files:
+    with ExitStack() as stack:
+        files = stack.enter_context(open_entries(masks, IMAGE_SUFFIXES)) if masks.is_dir() else []
         return [
             _painting(proposal, _mask_files(proposal, files, legend), legend, project.layers)
             for proposal in project.patches

@@ -100,7 +100,7 @@ def annotate(
     proposed = [image_path(folder, proposal) for proposal in added]
     return Status(
         len(annotated),
-        marks and {"f1_macro": marks.macro} | {f"f1_{name}": f1 for name, f1 in marks.f1.items()},
+        {f"f1_{k}": f1 for k, f1 in ({"macro": marks.macro} | marks.f1).items()} if marks else None,
         waiting | dict.fromkeys(proposed, 0.0),
         proposed,
         "target" if reached else "pool" if len(added) < needed else None,
