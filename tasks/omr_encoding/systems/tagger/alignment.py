@@ -1,4 +1,4 @@
-"""Training labels: each target symbol goes to the slot of its kind that an edit script pairs it with."""
+"""Training labels: an edit script pairs each target symbol with a slot of its kind."""
 
 from collections.abc import Hashable, Sequence
 

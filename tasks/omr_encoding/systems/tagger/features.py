@@ -19,7 +19,10 @@ _TICKS = 32  # in a whole note
 _MOST_TICKS = 24
 
 
-def features_of(slots: Sequence[Slot], context: Sequence[str]) -> list[tuple[Hashable, ...]]:
+def features_of(
+    slots: Sequence[Slot], context: Sequence[str], is_noisier: bool = False
+) -> list[tuple[Hashable, ...]]:
+    """A staff with errors upon errors is marked, or the network would mistrust the others."""
     positions = [None, *(slot.symbol.position for slot in slots), None]
     return [
         (
@@ -33,6 +36,7 @@ def features_of(slots: Sequence[Slot], context: Sequence[str]) -> list[tuple[Has
             ),
             *pitch,
             *rhythm,
+            is_noisier,
         )
         for slot, before, after, pitch, rhythm in zip(
             slots, positions, positions[2:], _pitches(slots, context), _rhythms(slots), strict=False

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...notation.kern import key_pitches, spell_key, spell_pitch
+from ...notation.kern import key_pitches, note_pitch, spell_key, spell_pitch
 from ...notation.pitch import Clef, letter_of, step_of
 from .slots import Slot
 
@@ -65,9 +65,8 @@ def spells_key(references: Iterable[str]) -> bool:
         for token in reference.split():
             if (pitches := key_pitches(token)) is not None:
                 key = dict(pitches)
-            elif key and (event := parse_event(token)) and event.step is not None:
-                if sign := key.get(letter_of(event.step)):
-                    votes[event.accidental == sign] += 1
+            elif key and (pitch := note_pitch(token)) and pitch[0] in key:
+                votes[pitch[1] == key[pitch[0]]] += 1
     return votes[True] >= votes[False]
 
 

@@ -12,9 +12,7 @@ _LAYERS = 2
 
 
 class Network(nn.Module):
-    def __init__(
-        self, features: Sequence[int], classes: Sequence[int], width: int, dropout: float
-    ) -> None:
+    def __init__(self, features: Sequence[int], classes: Sequence[int], width: int) -> None:
         """From the number of values of each feature and of each factor."""
         super().__init__()
         self.classes = list(classes)
@@ -26,7 +24,6 @@ class Network(nn.Module):
         self.layers = nn.ModuleList(
             nn.LSTM(2 * width, width, batch_first=True, bidirectional=True) for _ in range(_LAYERS)
         )
-        self.dropout = nn.Dropout(dropout)
         self.output = nn.Linear(2 * width, sum(classes))
 
     def forward(self, features: Tensor) -> Sequence[Tensor]:
@@ -35,7 +32,7 @@ class Network(nn.Module):
             0, features.shape[:2]
         )
         for norm, layer in zip(self.norms, self.layers, strict=False):
-            hidden = hidden + layer(self.dropout(norm(hidden)))[0]
+            hidden = hidden + layer(norm(hidden))[0]
         scores: Tensor = self.output(self.norms[-1](hidden))
         return torch.split(scores, self.classes, -1)
 
