@@ -1,6 +1,5 @@
 """Finding a dataset: by name, by path, or by the digest that an entry records."""
 
-import contextlib
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
@@ -8,10 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .cache import cache_path
 from .dataset import Dataset, Source, content_digest
 from .errors import InputError, name_some
-from .files.atomic import write_atomically
+from .locations import last_location, remember_location
 from .memory import collector_paused
 from .messages import log
 from .names import slug
@@ -42,16 +40,14 @@ def load_dataset(task: str, dataset: DatasetLike = None, **options: Any) -> Data
             + (f", or one of {names}." if names else ".")
         )
     loaded = _load(definition, path, options)
-    _remember(loaded.digest, path)
+    remember_location(loaded.digest, path)
     return loaded
 
 
 def candidates(task: AnyTask, name: str, digest: str | None) -> Iterator[str | Path]:
     """Where an entry's dataset may be, the cheapest place first."""
-    if digest and (record := _location_record(digest)).is_file():
-        path = Path(record.read_bytes().decode(errors="surrogateescape"))
-        if path.exists():
-            yield path
+    if digest and (path := last_location(digest)):
+        yield path
     base = name.partition("+")[0]
     if _source_named(task, base):
         yield base
@@ -96,15 +92,3 @@ def _load(
         options=options,
         training=training,
     )
-
-
-def _location_record(digest: str) -> Path:
-    return cache_path("locations", slug(digest))
-
-
-def _remember(digest: str, path: Path) -> None:
-    """Note the path in the user's own cache, since shared files hold no local paths."""
-    record, location = _location_record(digest), bytes(path.resolve())
-    with contextlib.suppress(OSError):  # scoring works with a read-only home folder too
-        if not record.exists() or record.read_bytes() != location:
-            write_atomically(record, location)

@@ -57,7 +57,7 @@ class Provenance(BaseModel):
     peak_memory_mib: float | None = None
     """The most that one worker held, with its children. A GPU's own memory is not counted."""
     trainings: list[dict[str, Any]] = []
-    """For each run and fold: its seconds, and what an active protocol spent and chose."""
+    """For each run and fold: its seconds, its own details, and what an active protocol chose."""
 
 
 class Budget(BaseModel):

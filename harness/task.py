@@ -87,7 +87,7 @@ class Task(ABC, Generic[ItemT, ReferenceT, OutputT]):
     budgets: Budgets | None = None
     """By default, a budget is a number of training items."""
     unequal_settings: Sequence[str] = ()
-    """System settings that, like the output options, make a comparison of two entries unequal."""
+    """System settings and protocol options that, like the output options, make entries unequal."""
     reported: Sequence[ReportedTable] = ()
     """Papers' own figures, to be shown beside the ranking."""
     output_suffixes: Sequence[str] = (".txt",)

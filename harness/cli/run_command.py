@@ -159,14 +159,14 @@ def _run_systems(
 
 
 def _combinations(fixed: Sequence[str], grid: Sequence[str]) -> list[dict[str, str]]:
-    settings = _parsed([*fixed, *grid])
-    values = {key: text.split(",") for key, text in _parsed(grid).items()}
+    settings = parse_settings([*fixed, *grid])
+    values = {key: text.split(",") for key, text in parse_settings(grid).items()}
     return [
         settings | dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())
     ]
 
 
-def _parsed(settings: Sequence[str]) -> dict[str, str]:
+def parse_settings(settings: Sequence[str]) -> dict[str, str]:
     parsed: dict[str, str] = {}
     for setting in settings:
         key, equals, value = setting.partition("=")

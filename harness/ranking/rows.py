@@ -155,5 +155,7 @@ def _check_metrics(entry: Entry, task: AnyTask, result: Result) -> None:
 def _settings(task: AnyTask, submission: Submission, result: Result) -> dict[str, Any]:
     made = result.provenance or submission.system
     stated = made.settings if made else {}
+    if submission.system and result.budget:
+        stated = stated | task.with_defaults(submission.system.protocol, "protocol")
     own = {name: stated.get(name) for name in task.unequal_settings}
     return task.with_defaults(result.options, "output") | own

@@ -68,6 +68,7 @@ class OmrLayout(Task[Page, Truth, Layers]):
         *OPTIONS,
     )
     budgets = Budgets(("patch", "patches"), BUDGETS, MINUTES_PER_PATCH, active=True)
+    unequal_settings = ("ink",)
     reported = REPORTED
     output_suffixes = (".png", ".tif", ".tiff", ".bmp")
 

@@ -369,7 +369,7 @@ def test_one_staff_is_enough_to_learn_from(system, settings, validation):
     system = system(**settings)
     system.fit(pairs_of(("a", "x"), ("", "x"), ("a " * 1001, "x")), pairs_of(*validation))
     assert translate(system, "a", "b") == ["x", "b"]
-    assert system.details["last_fold"]["not_aligned"] == 2
+    assert system.details["not_aligned"] == 2
 
 
 def test_lopsided_staves_still_align():

@@ -359,3 +359,14 @@ def test_the_examples_give_a_curve(train):
     assert len(result.curve) == 2
     assert result.metrics["f1_macro"] > 40  # background alone gives under 25
     assert list(Path("submissions").rglob("strategy.py"))
+
+
+def test_equal_budgets_are_equal_help():
+    learner = Path(__file__).parents[2] / "examples" / "layout_system.py"
+    with pytest.raises(harness.InputError, match="more annotation than their rivals"):
+        harness.run("omr-layout", learner, budget=1, patch_size=257)
+    honest, helped = (
+        harness.run("omr-layout", learner, budget=1, limit=1, ink=ink) for ink in ("image", "truth")
+    )
+    (unequal,) = harness.compare(honest.entry, helped.entry).unequal_settings
+    assert (unequal.name, unequal.first, unequal.second) == ("ink", "image", "truth")

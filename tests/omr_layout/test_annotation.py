@@ -323,3 +323,7 @@ def test_the_commands(cli):
     assert "003_" in out
     assert "2 pages" in cli("segment", "project", "out", *command[3:]).out
     assert cli("segment", "pages", "out").status == 2
+
+
+def test_a_project_names_no_local_path(painted):
+    assert str(Path.cwd()) not in Path("project/project.json").read_text()

@@ -13,6 +13,7 @@ TELLER = """
 class System:
     def fit(self, train, validation):
         self.seen = " ".join([*(item.id for item, _ in train), "|", *(i.id for i, _ in validation)])
+        self.details = {"size": len(train), "first": validation[0].item.id}
 
     def predict(self, item):
         return self.seen
@@ -48,6 +49,8 @@ def test_chosen_folds_give_a_partial_result(run, stored, folds, asked):
     assert result.partial
     assert result.entry.name == "system+folds=1-3"
     assert [training["fold"] for training in result.provenance.trainings] == ["1", "3"]
+    assert result.provenance.details == {"size": 32}
+    assert [folds[training["first"]] for training in result.provenance.trainings] == ["2", "4"]
 
 
 def test_an_unknown_fold_is_named(run):

@@ -14,7 +14,7 @@ from ..item import Page
 from ..names import BACKGROUND
 from .candidates import Candidate, survey, within_limits
 from .loop import Loop, Round
-from .options import DEFAULTS
+from .options import DEFAULTS, PATCH_SIDE
 from .oracle import Oracle
 from .pool import Annotation, Strategy
 from .replay import is_table, read_choices
@@ -24,7 +24,13 @@ from .strategies import sequential, strategy_named
 def start_course(
     pupil: Pupil, train: Sequence[tuple[Page, Any]], options: Options, seed: int
 ) -> Course:
-    return _Course(pupil, Oracle(train), {**DEFAULTS, **options}, seed)
+    options = {**DEFAULTS, **options}
+    if options["patch_size"] > PATCH_SIDE:
+        raise InputError(
+            f"A budget counts patches of {PATCH_SIDE} pixels a side, so larger ones would rank "
+            "with more annotation than their rivals. Lower --patch-size, and raise --budget."
+        )
+    return _Course(pupil, Oracle(train), options, seed)
 
 
 @dataclass

@@ -7,6 +7,7 @@ from pydantic import Field
 from harness.task import Option
 
 _Percent = Annotated[float, Field(ge=0, le=100)]
+PATCH_SIDE = 256
 STRATEGY_NAMES = ("diverse", "random", "sequential", "ink", "entropy", "grey-entropy", "baseline")
 
 OPTIONS = (
@@ -48,8 +49,8 @@ OPTIONS = (
     Option(
         "patch_size",
         Annotated[int, Field(ge=16, le=2048)],
-        256,
-        "The side of a patch, in pixels (256).",
+        PATCH_SIDE,
+        f"The side of a patch, in pixels ({PATCH_SIDE}, and in a benchmark at most that).",
         "protocol",
     ),
 )

@@ -57,7 +57,7 @@ def annotate(
     """Learn from the patches painted so far, and propose the next."""
     from pydantic_core import to_json
 
-    from harness.cli.run_command import _parsed
+    from harness.cli.run_command import parse_settings
 
     from . import proposing
 
@@ -69,7 +69,7 @@ def annotate(
         partial=partial or (),
         layers=layers,
         system=system,
-        settings=_parsed(settings or []),
+        settings=parse_settings(settings or []),
         seed=seed,
         device=device,
         strategy=strategy,

@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from harness.errors import HarnessError, InputError
 from harness.files.atomic import write_atomically
 from harness.files.tables import parse_json
 from harness.files.text import read_text
+from harness.locations import last_location, remember_location
 from harness.submission import validated
 
 from ..active.candidates import Candidate
@@ -56,8 +58,10 @@ class Project(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     format: int = FORMAT
-    pages: list[str] = []
-    """Where the pages were last: from the project's folder, and from the root."""
+    id: str = Field(default_factory=lambda: secrets.token_hex(16), pattern="^[0-9a-f]{32}$")
+    """By this the user's cache knows where the pages are, should the project move alone."""
+    pages: str | None = None
+    """Where the pages were last, from the project's folder, if they lay close by."""
     layers: Annotated[tuple[_Layer, ...], Field(min_length=1)] = INK_LAYERS
     system: str = "fsae"
     """A built-in name, or the bare name of a file, which each call must give again."""
@@ -87,12 +91,13 @@ class Project(BaseModel):
 
     def note_pages(self, pages: Path, folder: Path) -> None:
         pages, folder = pages.resolve(), folder.resolve()
-        nearby = os.path.relpath(pages, folder) if pages.drive == folder.drive else pages
-        self.pages = [Path(nearby).as_posix(), pages.as_posix()]
+        is_near = pages.is_relative_to(folder.parent)
+        self.pages = Path(os.path.relpath(pages, folder)).as_posix() if is_near else None
+        remember_location(self.id, pages)
 
     def find_pages(self, folder: Path) -> Path:
         """The project may have moved with its pages, or without them."""
-        for place in self.pages:
+        for place in filter(None, (self.pages, last_location(self.id))):
             if (folder / place).is_dir():
                 return folder / place
         raise InputError(f"The pages of {folder} have moved. Give their folder as --pages.")

@@ -60,7 +60,7 @@ class System:
         sources, targets = self._usable(sample)
         if sources:
             translator.tune(sources, targets, self.tuning_rounds, self.beam)
-        self.details = {"last_fold": {"not_aligned": left_out, "weights": translator.named_weights}}
+        self.details = {"not_aligned": left_out, "weights": translator.named_weights}
 
     def predict_batch(self, jobs: Sequence[Job]) -> list[str]:
         staves = [self.symbols(job.item) for job in jobs]
