@@ -76,7 +76,8 @@ class OmrEncoding(Task[Staff, str, str]):
             "condition",
             Condition,
             "clean",
-            "Add recognition errors to the input, or show clef and key once in a piece, or both.",
+            "noisy (recognition errors in the input), unkeyed (clef and key only where a piece "
+            "begins) or noisy-unkeyed.",
             "dataset",
         ),
         Option("contextual", bool, False, "Write the contextual agnostic encoding.", "export"),

@@ -53,7 +53,8 @@ def parse_event(token: str) -> Event | None:
     if not (match := _EVENT.fullmatch(token)):
         return None
     opening, figure, dots, pitch, letter, accidental, closing = match.groups()
-    step = letter and step_of(letter, 3 + len(pitch) if letter.islower() else 4 - len(pitch))
+    octave = 3 + len(pitch) if pitch.islower() else 4 - len(pitch)
+    step = step_of(letter, octave) if letter else None
     return Event(opening, figure, dots, step, accidental, closing)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import groupby
+from operator import getitem
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -130,7 +131,6 @@ class System:
             for index, rows in zip(batch, self.network.best(features).tolist(), strict=True):
                 speller = Speller(staves[index].slots, self._uses_key)
                 for slot, row in zip(staves[index].slots, rows, strict=True):
-                    outputs[index] += speller.spell(
-                        slot, Label(*map(list.__getitem__, values, row))
-                    )
+                    label = Label(*map(getitem, values, row))
+                    outputs[index] += speller.spell(slot, label)
         return outputs
