@@ -1,17 +1,12 @@
 """From probabilities to masks."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...patches import Patch
-
-NEUTRAL = 0.5
+_NEUTRAL = 0.5
 _FEWEST_PIXELS = 200  # of a layer, for a threshold to be chosen by them
-_OVERLAP = 0.05
 
 
 def best_threshold(
@@ -19,28 +14,14 @@ def best_threshold(
 ) -> float:
     """The threshold with the highest F1, in steps of 0.05. Of equals, the nearest to 0.5."""
     if min(truth.sum(), (~truth).sum()) < _FEWEST_PIXELS:
-        return NEUTRAL
+        return _NEUTRAL
 
     def merit(threshold: float) -> tuple[float, float]:
         found = probabilities > threshold
-        return (found & truth).sum() / (found.sum() + truth.sum()), -abs(threshold - NEUTRAL)
+        return (found & truth).sum() / (found.sum() + truth.sum()), -abs(threshold - _NEUTRAL)
 
     low, high = (round(20 * limit) for limit in limits)
     return max((step / 20 for step in range(low, high + 1)), key=merit)
-
-
-def layers_overlap(patches: Sequence[Patch], layers: Sequence[str]) -> bool:
-    """Whether the annotations put a good part of some layer in another as well."""
-    sizes, shared = np.zeros((2, len(layers)))
-    for patch in patches:
-        masks = {
-            n: patch.masks[l] & patch.annotated[l] for n, l in enumerate(layers) if l in patch.masks
-        }
-        is_shared = sum(masks.values()) > 1
-        for number, mask in masks.items():
-            sizes[number] += mask.sum()
-            shared[number] += (mask & is_shared).sum()
-    return bool((shared > _OVERLAP * sizes).any())
 
 
 def combine(probabilities: Tensor, thresholds: Tensor, may_overlap: bool) -> Tensor:

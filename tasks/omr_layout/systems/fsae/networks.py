@@ -5,10 +5,11 @@ from itertools import pairwise
 from torch import Tensor, nn
 from torch.nn import functional
 
-STRIDE = 16
+STRIDE = 32
 """The sides of an input are multiples of it, and shifting an input by it shifts the output."""
-REACH = 96
+REACH = 160
 """No pixel further away than this has a say in an output."""
+_WIDTHS = (16, 32, 48, 64, 64)
 
 
 def _block(convolution: nn.Conv2d | nn.ConvTranspose2d, *after: nn.Module) -> nn.Sequential:
@@ -47,17 +48,17 @@ def _convolve(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.S
 class SharedNetwork(nn.Module):
     """A U-Net for all layers, on colour input. No feature map is at full size, which is slow."""
 
-    def __init__(self, layers: int, widths: tuple[int, ...] = (16, 32, 48, 64)) -> None:
+    def __init__(self, layers: int) -> None:
         super().__init__()
-        self.stem = _convolve(3, widths[0], 4, 2)
+        self.stem = _convolve(3, _WIDTHS[0], 4, 2)
         self.down = nn.ModuleList(
             nn.Sequential(_convolve(fine, coarse, 3, 2), _convolve(coarse, coarse))
-            for fine, coarse in pairwise(widths)
+            for fine, coarse in pairwise(_WIDTHS)
         )
-        rising = list(pairwise(reversed(widths)))
+        rising = list(pairwise(reversed(_WIDTHS)))
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for coarse, fine in rising)
         self.up = nn.ModuleList(_convolve(fine, fine) for _, fine in rising)
-        self.head = nn.Conv2d(widths[0], 4 * layers, 1)
+        self.head = nn.Conv2d(_WIDTHS[0], 4 * layers, 1)
 
     def forward(self, ink: Tensor) -> Tensor:
         skips = [self.stem(ink)]

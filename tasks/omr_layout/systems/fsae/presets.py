@@ -31,13 +31,13 @@ _DEFAULT = Preset(
     batch=4,
     learning_rate=0.01,
     degrees=5,
-    zoom=(0.8, 1.25),
-    thresholds=(0.35, 0.55),
+    zoom=(0.75, 1.35),
+    thresholds=(0.35, 0.6),
 )
 
 PRESETS: dict[PresetName, Preset] = {
     "default": _DEFAULT,
-    "short": replace(_DEFAULT, windows=256, window=96),
+    "short": replace(_DEFAULT, windows=256),
     "paper": Preset(
         is_paper=True,
         epochs=200,

@@ -1,9 +1,11 @@
 """The `fsae` system."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,29 +16,34 @@ from torch import Tensor, nn
 from harness.errors import InputError
 from harness.running.seeds import derive_seed
 
+from ...bitmaps import Mask
 from ...item import Page
+from ...names import BACKGROUND
 from ...patches import Box, Patch
-from .decisions import best_threshold, combine, layers_overlap
+from . import conventions
+from .decisions import best_threshold, combine
 from .margins import own_columns
 from .networks import AutoEncoder, SharedNetwork
 from .presets import PRESETS, PresetName
 from .scans import View
-from .tiling import tiled_logits
-from .training import masked_loss, train_as_published, train_tuned
+from .tiling import neighbourhoods, place_from, tiled_logits
+from .training import train_as_published, train_tuned
 from .windows import Windows
 
 Annotations = Sequence[tuple[Page, Patch]]
-Masks = dict[str, NDArray[np.bool_]]
-Probabilities = dict[str, NDArray[np.float32]]
+Plane = NDArray[np.float32]
+Planes = dict[str, NDArray[Any]]
+_NEVER = 1.0  # the threshold of a layer without an example
 
 
 @dataclass(kw_only=True, eq=False)
 class System:
-    """The fields are its settings. `epochs` and `windows` replace the preset's."""
+    """The fields are its settings. Those left at None are the preset's."""
 
     preset: PresetName = "default"
     epochs: PositiveInt | None = None
     windows: PositiveInt | None = None
+    trim: bool = True
     device: str = "cpu"
     seed: int = 0
 
@@ -46,89 +53,119 @@ class System:
             preset, epochs=self.epochs or preset.epochs, windows=self.windows or preset.windows
         )
         self._networks: list[nn.Module] = []
+        self._layers: tuple[str, ...] = ()
+        self._view = View(is_flattened=False)
         self._patches_seen = 0
+        self._may_overlap = False
+        self.thresholds: dict[str, float] = {}
 
     def fit(self, train: Annotations, validation: Annotations = ()) -> None:
         """Learn from all patches so far, going on from the weights of the last call."""
+        train = sorted(train, key=lambda pair: pair[0].id)  # so that each page is read once
+        painted = conventions.painted_layers([patch for _, patch in train])
+        if not painted:
+            raise InputError("fsae has no annotated pixel to learn from. Annotate a patch first.")
         seed = derive_seed(self.seed, len(train), self._patches_seen)
         torch.manual_seed(seed)
         random = np.random.default_rng(seed)
         if not self._networks:
-            self._set_up(train)
-        preset = self._preset
-        if preset.is_paper:
+            self._build(train[0][0].layers)
+        if self._preset.is_paper:
             for layer, network in zip(self._layers, self._networks, strict=True):
-                windows = Windows(train, [layer], self._view, preset, random)
-                train_as_published(network, windows, preset, partial(self._loss, validation, layer))
+                if layer in painted:
+                    own = [(page, patch) for page, patch in train if layer in patch.masks]
+                    windows = Windows(own, [layer], self._view, self._preset, random)
+                    loss = partial(self._validation_loss, validation, layer)
+                    train_as_published(network, windows, self._preset, loss)
         else:
-            new = max(1, len(train) - self._patches_seen)
-            epochs = preset.epochs * (math.sqrt(new) if self._patches_seen else new)
-            windows = Windows(train, self._layers, self._view, preset, random)
-            steps = math.ceil(epochs * preset.windows / preset.batch)
-            train_tuned(self._networks[0], windows, preset, steps)
-        self._patches_seen = len(train)
-        self._may_overlap = not preset.is_paper and layers_overlap(
-            [p for _, p in train], self._layers[:-1]
-        )
-        self.thresholds = {
-            layer: best_threshold(*self._against(validation, layer), preset.thresholds)
-            for layer in self._layers
+            self._adapt(train)
+            windows = Windows(train, self._layers, self._view, self._preset, random)
+            train_tuned(self._networks[0], windows, self._preset, self._steps(train))
+        self._patches_seen = _count(train)
+        self.thresholds = dict.fromkeys(self._layers, _NEVER) | {
+            layer: best_threshold(found, truth, self._preset.thresholds)
+            for layer, (found, truth) in self._validated(validation).items()
+            if layer in painted
         }
 
-    def _set_up(self, train: Annotations) -> None:
-        self._layers = (*train[0][0].layers, "background")
-        self._view = View(
-            not self._preset.is_paper, not self._preset.is_paper, reduction=getattr(self, "red", 1)
-        )
-        networks = (
-            [AutoEncoder() for _ in self._layers]
-            if self._preset.is_paper
-            else [SharedNetwork(len(self._layers))]
-        )
-        self._networks = [
-            n.to(self.device, memory_format=torch.channels_last).eval() for n in networks
-        ]
-
-    def _against(self, validation, layer):
-        found, truth = [np.zeros(0, np.float32)], [np.zeros(0, bool)]
-        for page, patch in validation:
-            if layer in patch.masks:
-                known = patch.annotated[layer]
-                found.append(self._probabilities(page, patch.box)[layer][known])
-                truth.append(patch.masks[layer][known])
-        return np.concatenate(found), np.concatenate(truth)
-
-    def _loss(self, validation, layer):
-        found, truth = self._against(validation, layer)
-        return (
-            float(-np.log(np.where(truth, found, 1 - found) + 1e-7).mean()) if len(truth) else None
-        )
-
-    def predict(self, page: Page) -> Masks:
+    def predict(self, page: Page) -> Planes:
+        """A mask for each layer. The background is what the others leave."""
         masks = self._masks(page, Box(0, 0, *page.size))
         if self._view.is_trimmed:
-            own = own_columns(masks["background"])
+            own = own_columns(masks[BACKGROUND])
             for layer, mask in masks.items():
-                mask[:, : own.start] = mask[:, own.stop :] = layer == "background"
+                mask[:, : own.start] = mask[:, own.stop :] = layer == BACKGROUND
         return masks
 
-    def predict_boxes(self, page: Page, boxes: Sequence[Box]) -> list[Masks]:
-        return [self._masks(page, box) for box in boxes]
+    def predict_boxes(self, page: Page, boxes: Sequence[Box]) -> list[Planes]:
+        """As `predict`, except that a box is too little to tell the facing page by."""
+        return _box_by_box(partial(self._masks, page), boxes)
 
     def probabilities(
         self, page: Page, boxes: Sequence[Box] | None = None
-    ) -> Probabilities | list[Probabilities]:
+    ) -> Planes | list[Planes]:
+        """Each layer's own, so they need not add up to one."""
         if boxes is None:
             return self._probabilities(page, Box(0, 0, *page.size))
-        return [self._probabilities(page, box) for box in boxes]
+        return _box_by_box(partial(self._probabilities, page), boxes)
 
-    def _probabilities(self, page: Page, box: Box) -> Probabilities:
+    def _build(self, ink_layers: Sequence[str]) -> None:
+        self._layers = (*ink_layers, BACKGROUND)
+        if self._preset.is_paper:
+            self._networks = [AutoEncoder() for _ in self._layers]
+        else:
+            self._networks = [SharedNetwork(len(self._layers))]
+        for network in self._networks:
+            network.to(self.device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+
+    def _adapt(self, train: Annotations) -> None:
+        patches, ink_layers = [patch for _, patch in train], self._layers[:-1]
+        reduction = conventions.reduction(patches, ink_layers)
+        if self._patches_seen:  # never back to half size, or it might change every round
+            reduction = min(reduction, self._view.reduction)
+        knows_ink = any(self.thresholds.get(layer, _NEVER) < _NEVER for layer in ink_layers)
+        is_negative = (
+            self._view.is_negative if knows_ink else conventions.is_negative(train, ink_layers)
+        )
+        view = View(True, self.trim, is_negative, reduction)
+        if view != self._view:
+            self._view, self._patches_seen = view, 0
+        self._may_overlap = conventions.layers_overlap(patches, ink_layers)
+
+    def _steps(self, train: Annotations) -> int:
+        """A first fit takes as long as the loop would have taken to reach as many patches."""
+        new = max(1, _count(train) - self._patches_seen)
+        # After undone rounds several patches are new, and catching up in full would be slow.
+        epochs = self._preset.epochs * (math.sqrt(new) if self._patches_seen else new)
+        return math.ceil(epochs * self._preset.windows / self._preset.batch)
+
+    def _validated(self, validation: Annotations) -> dict[str, tuple[Plane, Mask]]:
+        """For each layer, the probabilities and the truth of its annotated pixels."""
+        pixels = {layer: (np.zeros(0, np.float32), np.zeros(0, bool)) for layer in self._layers}
+        for page, patch in validation:
+            probabilities = self._probabilities(page, patch.box)
+            for layer, known in patch.annotated.items():
+                found, truth = pixels[layer]
+                pixels[layer] = (
+                    np.append(found, probabilities[layer][known]),
+                    np.append(truth, patch.masks[layer][known]),
+                )
+        return pixels
+
+    def _validation_loss(self, validation: Annotations, layer: str) -> float | None:
+        found, truth = self._validated(validation)[layer]
+        if not len(truth):
+            return None
+        return float(-np.log(np.where(truth, found, 1 - found) + 1e-7).mean())
+
+    def _probabilities(self, page: Page, box: Box) -> Planes:
         planes = np.empty((len(self._layers), *box.shape), np.float32)
         for place, tile in self._tiles(page, box):
             planes[:, *place] = tile.cpu().numpy()
         return dict(zip(self._layers, planes, strict=True))
 
-    def _masks(self, page: Page, box: Box) -> Masks:
+    def _masks(self, page: Page, box: Box) -> Planes:
+        # In the paper the background competes. It would undo every threshold below a half.
         rivals = self._layers if self._preset.is_paper else self._layers[:-1]
         thresholds = torch.tensor([self.thresholds[layer] for layer in rivals], device=self.device)
         planes = np.empty((len(self._layers), *box.shape), bool)
@@ -148,3 +185,18 @@ class System:
     def _logits(self, ink: Tensor) -> Tensor:
         ink = ink.to(self.device, memory_format=torch.channels_last)
         return torch.cat([network(ink) for network in self._networks], 1).contiguous()
+
+
+def _count(train: Annotations) -> int:
+    """Of patches, or, where each layer has its own, of the patches of one layer."""
+    return max(Counter(layer for _, patch in train for layer in patch.masks).values())
+
+
+def _box_by_box(planes_in: Callable[[Box], Planes], boxes: Sequence[Box]) -> list[Planes]:
+    found = {}
+    for bounds, indices in neighbourhoods(boxes):
+        planes = planes_in(bounds)
+        for index in indices:
+            place = place_from(bounds.left, bounds.top, boxes[index])
+            found[index] = {layer: plane[place] for layer, plane in planes.items()}
+    return [found[index] for index in range(len(boxes))]

@@ -1,6 +1,6 @@
 """Inference tile by tile, with the result of one pass over the whole page."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from torch import Tensor
 from torch.nn import functional
@@ -10,7 +10,7 @@ from ...patches import Box
 from .networks import REACH, STRIDE
 from .scans import View
 
-TILE = 768
+TILE = 1024
 """In the view's pixels, without the surroundings that the network needs."""
 
 
@@ -26,8 +26,18 @@ def tiled_logits(
             logits = network(view.crop(page, seen)[None])
             if view.reduction > 1:
                 logits = functional.interpolate(logits, None, view.reduction, "bilinear")
-            rows, columns = _from(seen.left * view.reduction, seen.top * view.reduction, part)
-            yield _from(box.left, box.top, part), logits[0, :, rows, columns]
+            rows, columns = place_from(seen.left * view.reduction, seen.top * view.reduction, part)
+            yield place_from(box.left, box.top, part), logits[0, :, rows, columns]
+
+
+def neighbourhoods(boxes: Sequence[Box]) -> Iterator[tuple[Box, list[int]]]:
+    """Bounds around boxes that lie close, with their indices: one pass serves them all."""
+    groups: dict[tuple[int, int], list[int]] = {}
+    for index, box in enumerate(boxes):
+        groups.setdefault((box.left // TILE, box.top // TILE), []).append(index)
+    for indices in groups.values():
+        lefts, tops, rights, bottoms = zip(*(boxes[index] for index in indices), strict=True)
+        yield Box(min(lefts), min(tops), max(rights), max(bottoms)), indices
 
 
 def _surroundings(part: Box, reduction: int) -> Box:
@@ -38,5 +48,6 @@ def _surroundings(part: Box, reduction: int) -> Box:
     return Box(left, top, right, bottom)
 
 
-def _from(left: int, top: int, box: Box) -> tuple[slice, slice]:
+def place_from(left: int, top: int, box: Box) -> tuple[slice, slice]:
+    """Where a box lies in an array that starts at this corner."""
     return Box(box.left - left, box.top - top, box.right - left, box.bottom - top).slices

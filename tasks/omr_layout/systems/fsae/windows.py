@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
@@ -34,13 +35,11 @@ class Windows:
         random: np.random.Generator,
     ) -> None:
         self._preset, self._random, self._layers = preset, random, len(layers)
-        self._margin = preset.window
-        # Page by page, so that each is read once.
-        patches = sorted(patches, key=lambda pair: pair[0].id)
+        self._margin = round(0.6 * preset.window)
         self._stacks = [_stack(*pair, layers, view, self._margin) for pair in patches]
-        planes = [*range(-2 * len(layers), -len(layers))] if not preset.is_paper else [-1]
+        # The paper's windows go anywhere in the annotated area, the others to each layer's pixels.
+        planes = [-1] if preset.is_paper else range(-2 * len(layers), -len(layers))
         self._aims = [aims for plane in planes if len(aims := self._cells(plane))]
-        self._aims = self._aims or [self._cells(plane) for plane in [-1]]
 
     def _cells(self, plane: int) -> Tensor:
         """(patch, row, column) of each cell in which the plane is set."""
@@ -67,22 +66,26 @@ class Windows:
         centre = (np.array(cell) + 0.5) * _CELL + random.uniform(-0.3, 0.3, 2) * preset.window
         inset = np.minimum(self._margin + 0.3 * preset.window, sides / 2)
         centre = np.clip(centre, inset, sides - inset).round()
-        if preset.is_paper:
-            flips = random.choice([-1, 1], 2)
-        else:
-            flips = np.array([random.choice([-1, 1], p=[0.25, 0.75]), 1])
-        angle, zoom = 0.0, 1.0
-        # Resampling blurs, so the tuned presets also show the pixels as they are.
-        if preset.is_paper or random.random() < 0.7:
-            angle = math.radians(random.uniform(-preset.degrees, preset.degrees))
-            zoom = random.uniform(*preset.zoom)
-        cos, sin = math.cos(angle), math.sin(angle)
-        turn = np.array([[cos, -sin], [sin, cos]]) * flips * preset.window / zoom
+        turn = self._distortion() * preset.window
         affine = np.column_stack([turn, 2 * centre[::-1] - sides[::-1]]) / sides[::-1, None]
         grid = functional.affine_grid(
             torch.from_numpy(affine).float()[None], [1, 1, preset.window, preset.window], False
         )
         return functional.grid_sample(stack[None], grid, align_corners=False)[0]
+
+    def _distortion(self) -> NDArray[np.float64]:
+        """The matrix from a step in a window to a step on the page."""
+        random, preset = self._random, self._preset
+        angle = math.radians(random.uniform(-preset.degrees, preset.degrees))
+        cos, sin = math.cos(angle), math.sin(angle)
+        turn = np.array([[cos, -sin], [sin, cos]]) / random.uniform(*preset.zoom)
+        if preset.is_paper:
+            return turn * random.choice([-1.0, 1.0], 2)
+        mirror = np.diag([random.choice([-1.0, 1.0], p=[0.25, 0.75]), 1.0])
+        if random.random() < 0.25:  # resampling blurs, so some windows keep their pixels
+            return mirror
+        hand = np.array([[random.uniform(0.8, 1.25), random.uniform(-0.2, 0.2)], [0, 1]])
+        return turn @ hand @ mirror
 
 
 def _stack(page: Page, patch: Patch, layers: Sequence[str], view: View, margin: int) -> Tensor:
