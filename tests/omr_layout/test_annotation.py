@@ -188,14 +188,15 @@ def test_a_second_call_at_once_is_refused(painted, snapshot):
 
 
 @pytest.mark.parametrize("with_pages", [False, True])
-def test_a_project_moves_to_another_machine(painted, monkeypatch, with_pages):
+def test_a_project_moves_alone_or_to_another_machine(painted, monkeypatch, with_pages):
     step()
     Path("far/away").mkdir(parents=True)
     for folder in ("project", "pages")[: 1 + with_pages]:
         shutil.move(folder, "far/away")
-    monkeypatch.setenv("HARNESS_CACHE", "other-cache")
+    if with_pages:
+        monkeypatch.setenv("HARNESS_CACHE", "other-cache")
     segment("far/away/project", "out", system="by_heart.py")
-    assert (macro_f1("out"), fits()) == (100, [1, 1])
+    assert (macro_f1("out"), fits()) == (100, [1] * (1 + with_pages))
 
 
 def test_pages_that_moved_or_changed_are_named(painted):
