@@ -1,8 +1,24 @@
-"""Changes of ink, light and focus, so that a few patches stand for a whole manuscript."""
+"""Changes of ink and paper, so that a few patches stand for a whole manuscript."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+from .windows import Batch
+
+
+def with_margins(batch: Batch) -> Batch:
+    """One window in five has a side, or all of it, wiped: patches may show no blank paper."""
+    ink, targets, known = batch
+    count, _, side, _ = ink.shape
+    places = torch.linspace(-1, 1, side, device=ink.device)
+    ramps = torch.stack(torch.meshgrid(places, places, indexing="ij"))
+    ramp = torch.cat([ramps, -ramps])[torch.randint(4, (count,)), None]
+    edge, chance = torch.rand(2, count, 1, 1, 1, device=ink.device)
+    is_wiped = (ramp < 2.5 * edge - 0.5) & (chance < 0.2)
+    targets = targets.masked_fill(is_wiped, 0)
+    targets[:, -1:] += is_wiped  # the background
+    return Batch(ink.masked_fill(is_wiped, 0), targets, known)
 
 
 def aged(ink: Tensor) -> Tensor:
@@ -20,7 +36,7 @@ def aged(ink: Tensor) -> Tensor:
 
     grey = ink.mean(1, keepdim=True)
     ink = grey + (ink - grey) * uniform(0.4, 1.5)
-    ink = ink * (uniform(-0.35, 0.3) + uniform(-0.08, 0.08, 3)).exp()
+    ink = ink * (uniform(-0.45, 0.25) + uniform(-0.08, 0.08, 3)).exp()
     # The other side of the leaf shows through, mirrored.
     verso = functional.avg_pool2d(grey.roll(1, 0).flip(3), 3, 1, 1).clamp(min=0)
     stains = smooth(uniform(-0.07, 0.07, 1, 4)) + uniform(-0.02, 0.02, 3)

@@ -24,14 +24,15 @@ def sheet(picture: NDArray[np.float32], paper: NDArray[np.float32]) -> Mask:
     sizes = np.bincount(areas.ravel())
     sizes[0] = 0
     found = ndimage.binary_fill_holes(sizes[areas] > sizes.max() / 4)
+    found = ndimage.binary_erosion(found, border_value=1)
     if found.mean() < 0.25:  # too little to be the subject of the picture
         return np.ones_like(found)
-    return ndimage.binary_erosion(found, border_value=1)
+    return found
 
 
 def _dark_surroundings(picture: NDArray[np.float32], paper: NDArray[np.float32]) -> Mask:
     """Long, solid, dark areas that reach the border, even those narrow enough to pass for ink."""
-    solid = ndimage.grey_closing(np.pad(picture, 1, "edge"), 3)[1:-1, 1:-1]
+    solid = ndimage.grey_closing(np.pad(picture, 1, "edge"), (3, 3))[1:-1, 1:-1]
     areas, _ = ndimage.label(solid < np.maximum(0.6 * paper, 0.25 * np.percentile(paper, 90)))
     outer = [
         number
@@ -45,18 +46,18 @@ def _dark_surroundings(picture: NDArray[np.float32], paper: NDArray[np.float32])
     return ndimage.binary_dilation(np.isin(areas, outer))
 
 
-def own_columns(background: Mask) -> slice:
+def own_columns(background: Mask, on_sheet: slice) -> slice:
     """The columns that remain without a strip of the facing page at either side."""
-    ink = 1 - background.mean(0)
+    ink = 1 - background[:, on_sheet].mean(0)
     ink = ndimage.uniform_filter1d(ink, max(1, len(ink) // _COLUMNS))
-    return slice(_strip(ink), len(ink) - _strip(ink[::-1]))
+    return slice(on_sheet.start + _strip(ink), on_sheet.start + len(ink) - _strip(ink[::-1]))
 
 
 def _strip(ink: NDArray[np.float64]) -> int:
     """The width of writing that is cut by the first column and parted from the rest by a margin."""
     is_written = ink > 0.2 * np.percentile(ink, 75)
     narrow = max(1, len(ink) // 100)
-    if not is_written[:narrow].any():
+    if not is_written[: 2 * narrow].any():
         return 0
     runs, _ = ndimage.label(ndimage.maximum_filter1d(is_written, narrow))
     strip, *others = (found[0] for found in ndimage.find_objects(runs))

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -59,6 +60,8 @@ class SharedNetwork(nn.Module):
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for coarse, fine in rising)
         self.up = nn.ModuleList(_convolve(fine, fine) for _, fine in rising)
         self.head = nn.Conv2d(_WIDTHS[0], 4 * layers, 1)
+        # Ink is rare, and the last layer, the background, is not: start from there.
+        self.head.bias = nn.Parameter(torch.tensor([-3.0] * 4 * (layers - 1) + [3.0] * 4))
 
     def forward(self, ink: Tensor) -> Tensor:
         skips = [self.stem(ink)]

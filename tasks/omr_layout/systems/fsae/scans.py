@@ -17,6 +17,8 @@ from .margins import sheet
 _CELLS = 200  # at most, along the longer side of a thumbnail
 _SMALLEST_CELL = 8  # pixels
 _WIDEST_INK = 9  # cells: anything wider counts as the paper's own tone
+_FAINTEST = 0.45  # a page's darkest ink becomes 1, unless so faint that it may be show-through
+_SMALLEST_PAGE = 400  # pixels: less is an excerpt, whose writing runs to its borders
 _LUMA = (0.299, 0.587, 0.114)
 
 
@@ -33,7 +35,7 @@ class View:
 
     def crop(self, page: Page, box: Box) -> Tensor:
         """(channel, height, width) of a box in the view's pixels. Beyond the page all is blank."""
-        image, cell, paper, gain = _scan(self, page, page.image and page.image.stat().st_mtime_ns)
+        image, cell, paper, gain = self._scanned(page)
         inside = Box(
             max(box.left, 0),
             max(box.top, 0),
@@ -46,7 +48,21 @@ class View:
         else:
             ink = 1 - torch.tensordot(torch.tensor([_LUMA]), pixels, 1) / 255
         left, top, right, bottom = (abs(a - b) for a, b in zip(box, inside, strict=True))
-        return torch.nn.functional.pad(ink.clamp(min=-0.2), (left, right, top, bottom))
+        return torch.nn.functional.pad(ink.clamp(-0.2, 1.3), (left, right, top, bottom))
+
+    def trims(self, page: Page) -> bool:
+        return self.is_trimmed and min(page.size) >= _SMALLEST_PAGE
+
+    def sheet_columns(self, page: Page) -> slice:
+        """Where the sheet lies across the image, in the page's pixels."""
+        scan = self._scanned(page)
+        heights = (scan.gain[0] > 0).sum(0).numpy()
+        columns = np.flatnonzero(2 * heights >= heights.max())
+        side = scan.cell * self.reduction
+        return slice(columns[0] * side, (columns[-1] + 1) * side)
+
+    def _scanned(self, page: Page) -> "_Scan":
+        return _scan(self, page, page.image and page.image.stat().st_mtime_ns)
 
 
 class _Scan(NamedTuple):
@@ -68,13 +84,15 @@ def _scan(view: View, page: Page, _modified: int | None) -> _Scan:
     small = np.asarray(image.reduce(cell), np.float32)
     paper = ndimage.grey_closing(small, (_WIDEST_INK, _WIDEST_INK, 1))
     is_shown = (
-        sheet(small.mean(2), paper.mean(2)) if view.is_trimmed else np.ones(paper.shape[:2], bool)
+        sheet(small.mean(2), paper.mean(2)) if view.trims(page) else np.ones(paper.shape[:2], bool)
     )
     # At an edge the darker side wins, or its rim would look like a stroke.
     paper = ndimage.minimum_filter(paper, (3, 3, 1))
     # Dividing by the dark of a desk or a binding would turn its noise into ink.
     floor = np.maximum(0.3 * np.percentile(paper, 90, axis=(0, 1)), 1)
     gain = is_shown[..., None] / np.maximum(paper, floor)
+    sample = np.asarray(image.resize(small.shape[1::-1], Image.Resampling.NEAREST))
+    gain /= max(np.percentile(((paper - sample) * gain).mean(2)[is_shown], 99.5), _FAINTEST)
     return _Scan(image, cell, *(torch.tensor(a).permute(2, 0, 1).float() for a in (paper, gain)))
 
 

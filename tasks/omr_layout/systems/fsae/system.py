@@ -91,8 +91,8 @@ class System:
     def predict(self, page: Page) -> Planes:
         """A mask for each layer. The background is what the others leave."""
         masks = self._masks(page, Box(0, 0, *page.size))
-        if self._view.is_trimmed:
-            own = own_columns(masks[BACKGROUND])
+        if self._view.trims(page):
+            own = own_columns(masks[BACKGROUND], self._view.sheet_columns(page))
             for layer, mask in masks.items():
                 mask[:, : own.start] = mask[:, own.stop :] = layer == BACKGROUND
         return masks

@@ -78,13 +78,17 @@ class Windows:
         random, preset = self._random, self._preset
         angle = math.radians(random.uniform(-preset.degrees, preset.degrees))
         cos, sin = math.cos(angle), math.sin(angle)
-        turn = np.array([[cos, -sin], [sin, cos]]) / random.uniform(*preset.zoom)
+        turn: NDArray[np.float64] = np.array([[cos, -sin], [sin, cos]]) / random.uniform(
+            *preset.zoom
+        )
         if preset.is_paper:
-            return turn * random.choice([-1.0, 1.0], 2)
-        mirror = np.diag([random.choice([-1.0, 1.0], p=[0.25, 0.75]), 1.0])
+            return turn @ np.diag(random.choice([-1.0, 1.0], 2))
+        mirror: NDArray[np.float64] = np.diag([random.choice([-1.0, 1.0], p=[0.25, 0.75]), 1.0])
         if random.random() < 0.25:  # resampling blurs, so some windows keep their pixels
             return mirror
-        hand = np.array([[random.uniform(0.8, 1.25), random.uniform(-0.2, 0.2)], [0, 1]])
+        hand: NDArray[np.float64] = np.array(
+            [[random.uniform(0.8, 1.25), random.uniform(-0.2, 0.2)], [0, 1]]
+        )
         return turn @ hand @ mirror
 
 
