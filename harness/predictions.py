@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from .dataset import Dataset
 from .errors import InputError, counted, name_some
 from .files.entries import FileEntry, open_entries
-from .files.tables import TABLE_SUFFIXES, normal_label, read_rows
+from .files.ids import respelling
+from .files.limits import ITEM_FILE, MAX_RUNS, over_limit
+from .files.tables import TABLE_SUFFIXES, iter_rows, normal_label
 from .messages import log
 
 if TYPE_CHECKING:
@@ -50,6 +52,9 @@ def match_predictions(
     given: Sequence[Any] = predictions if isinstance(predictions, list | tuple) else [predictions]
     if not given or not all(isinstance(run, str | PathLike | Mapping) for run in given):
         raise InputError("Give predictions as a path or a mapping from id to output, or a list.")
+    if len(given) > MAX_RUNS:
+        remedy = "Each path is a run: give one run's files as the folder that holds them."
+        raise over_limit(f"Giving {len(given):,} runs", f"{MAX_RUNS:,}", remedy)
     origins = [
         f"run {number}" if isinstance(run, Mapping) else str(run)
         for number, run in enumerate(given, 1)
@@ -85,7 +90,7 @@ def find_predictions(
 
 def table_predictions(files: Iterable[FileEntry]) -> Iterator[Prediction]:
     for file in files:
-        for row in read_rows(file, COLUMNS):
+        for row in iter_rows(file, COLUMNS):
             yield Prediction(row.id, row.cells["prediction"], row.where)
 
 
@@ -107,7 +112,9 @@ def _per_item_predictions(
     formats: dict[tuple[str, str], list[FileEntry]] = {}
     for file in files:
         if id_ := item_id_of(task, file, dataset):
-            formats.setdefault((id_, file.path.rpartition("/")[0]), []).append(file)
+            formats.setdefault((id_, file.path.rpartition("/")[0]), []).append(
+                file.within(ITEM_FILE)
+            )
         else:
             yield Prediction(file.stem, None, file.origin)
     for (id_, _), same_item in formats.items():
@@ -136,9 +143,10 @@ def _by_id(
         if id_ not in known:
             unknown.setdefault(id_, where)
         elif id_ in places:
+            hint = respelling([id_], (other for other in known if other != id_))
             raise InputError(
                 f"{where}: the id {id_!r} is repeated, after {places[id_]}. Keep one prediction "
-                "for each id, and give several runs as several paths."
+                f"for each id, and give several runs as several paths.{hint}"
             )
         else:
             places[id_] = where
@@ -159,11 +167,12 @@ def _by_id(
 def _unknown_ids(
     dataset: Dataset[Any, Any], unknown: Mapping[str, str], origin: str, any_known: bool
 ) -> InputError:
-    if any_known:
+    hint = respelling(unknown, dataset.references)
+    if any_known or hint:
         return InputError(
             f"{next(iter(unknown.values()))}: {counted(len(unknown), 'unknown id')}, not in the "
             f"dataset {dataset.name}: {name_some(unknown)}. Correct or remove them, or check "
-            "--dataset."
+            f"--dataset.{hint}"
         )
     return InputError(
         f"{origin}: every id is unknown to the dataset {dataset.name}, so these look like "

@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,10 @@ from typing import Any
 from filelock import FileLock
 
 from .cache import cache_path
-from .errors import InputError, name_some
+from .errors import HarnessError, InputError, name_some
 from .files.atomic import STAGING_SUFFIX, staging_path, write_durably
+from .files.entries import is_clutter
+from .files.limits import SETTINGS_FILE, FileLimit
 from .files.tables import parse_json
 from .files.text import read_text
 from .messages import log
@@ -34,6 +36,11 @@ SUBMISSION, RESULTS, COUNTS, FAILURES = (
 )
 _OUTPUT_FILE = re.compile(rf"predictions(-\d+)?\.jsonl|{RESULTS}|{COUNTS}|{FAILURES}")
 _SET_ASIDE = ".previous"
+RESULTS_FILE = FileLimit(32 << 20, 2_000_000, RESULTS)
+
+
+class WriteError(HarnessError, OSError):
+    """The disk did not take a change to the store."""
 
 
 def is_output_file(name: str) -> bool:
@@ -73,7 +80,7 @@ class Entry:
 
     def submission(self) -> Submission:
         path = self.path / SUBMISSION
-        return Submission.from_toml(read_text(path), str(path))
+        return Submission.from_toml(read_text(path, SETTINGS_FILE), str(path))
 
     def result(self) -> Result | None:
         """None while the entry waits to be run."""
@@ -83,7 +90,8 @@ class Entry:
         return result.model_copy(update={"entry": self.path})
 
     def result_fields(self) -> Any:
-        return parse_json(read_text(self.path / RESULTS), str(self.path / RESULTS))
+        path = self.path / RESULTS
+        return parse_json(read_text(path, RESULTS_FILE), str(path))
 
     def failure_log(self) -> dict[str, bytes]:
         path = self.path / FAILURES
@@ -118,7 +126,13 @@ class Store:
     def listing(self) -> list[Entry]:
         """The entries as they lie, for a store that may be read-only or absent."""
         folders = sorted(self.root.glob("[!.]*/[!.]*/[!.]*"))
-        return [Entry(folder) for folder in folders if folder.is_dir() and any(folder.glob("*"))]
+        return [
+            Entry(folder)
+            for folder in folders
+            if folder.is_dir()
+            and not any(map(is_clutter, folder.parts[-3:]))
+            and not all(is_clutter(file.name) for file in folder.glob("*"))
+        ]
 
     def find(self, reference: StoreLike) -> Entry:
         """An entry by its folder, or by `name`, `dataset/name` or `task/dataset/name`.
@@ -151,49 +165,83 @@ class Store:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold this around a check and the write that depends on it."""
-        self.root.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.root / ".lock"):
-            for previous in self.root.glob(f"*/*/.*{_SET_ASIDE}"):
-                target = previous.with_name(previous.name[1 : -len(_SET_ASIDE)])
-                if target.exists():
-                    _discard(previous)
-                else:
-                    previous.rename(target)
-            for unfinished in self.root.glob(f"*/*/.*{STAGING_SUFFIX}"):
-                shutil.rmtree(unfinished)
-            yield
+        try:
+            self.root.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.root / ".lock"):
+                self._mend()
+                yield
+        except OSError as error:
+            raise WriteError(
+                f"Could not change the store {self.root}: {_reason(error)}. No entry was harmed. "
+                f"Check that there is room, and the right to write, there and in {cache_path()}."
+            ) from error
 
     def write(self, entry: Entry, files: Mapping[str, bytes], *, keep_own: bool = False) -> None:
         """Make or replace an entry. `keep_own` keeps all but its outputs. Needs the lock."""
+        previous = _free_place_aside(entry)
         with staging_path(entry.path) as staging:
             if keep_own:
-                shutil.copytree(entry.path, staging, symlinks=True)
-                for path in list(staging.iterdir()):
-                    if is_output_file(path.name):
-                        path.unlink()
+                _copy_without_outputs(entry.path, staging)
             for name, content in files.items():
                 write_durably(staging / name, content)
             # A folder cannot be replaced in one step. The next lock undoes or ends a broken swap.
-            previous = entry.path.with_name(f".{entry.path.name}{_SET_ASIDE}")
             if entry.path.exists():
                 entry.path.rename(previous)
-            staging.rename(entry.path)
+            try:
+                staging.rename(entry.path)
+            except BaseException:
+                with suppress(OSError):
+                    previous.rename(entry.path)
+                raise
         if previous.exists():
-            log.info("The entry as it was is kept in %s", _discard(previous))
+            kept = previous
+            with suppress(OSError):  # the new entry stands, even if the cache has no room
+                kept = _discard(previous)
+            log.info("The entry as it was is kept in %s", kept)
 
     def remove(self, entry: Entry) -> Path:
         """Take an entry out, and return where it can be got back from."""
         with self.locked():
+            _free_place_aside(entry)  # or an earlier version would come back
             kept = _discard(entry.path)
             for folder in entry.path.parents[:2]:
                 if not any(folder.iterdir()):
                     folder.rmdir()
         return kept
 
+    def _mend(self) -> None:
+        for unfinished in list(self.root.glob(f"*/*/.*{STAGING_SUFFIX}")):
+            shutil.rmtree(unfinished)
+        for previous, target in self._set_aside():
+            if not target.exists():
+                previous.rename(target)
+            else:
+                with suppress(OSError):
+                    _discard(previous)
+
+    def _set_aside(self) -> list[tuple[Path, Path]]:
+        """Earlier versions of entries, each with its entry's folder."""
+        found = self.root.glob(f"*/*/.*{_SET_ASIDE}")
+        return [(path, path.with_name(path.name[1 : -len(_SET_ASIDE)])) for path in found]
+
     def _mend_if_interrupted(self) -> None:
-        if any(self.root.glob(f"*/*/.*{_SET_ASIDE}")):
+        if not all(target.exists() for _, target in self._set_aside()):
             with self.locked():
                 pass
+
+
+def _free_place_aside(entry: Entry) -> Path:
+    place = entry.path.with_name(f".{entry.path.name}{_SET_ASIDE}")
+    if place.exists():
+        _discard(place)
+    return place
+
+
+def _copy_without_outputs(folder: Path, target: Path) -> None:
+    def outputs(inside: str, names: list[str]) -> list[str]:
+        return [name for name in names if Path(inside) == folder and is_output_file(name)]
+
+    shutil.copytree(folder, target, symlinks=True, ignore=outputs)
 
 
 def _discard(folder: Path) -> Path:
@@ -201,7 +249,15 @@ def _discard(folder: Path) -> Path:
     trash = cache_path("removed")
     trash.mkdir(parents=True, exist_ok=True)
     kept = Path(tempfile.mkdtemp(dir=trash), folder.name.removesuffix(_SET_ASIDE).lstrip("."))
-    shutil.copytree(folder, kept, symlinks=True)
+    with staging_path(kept) as copy:
+        shutil.copytree(folder, copy, symlinks=True)
+        copy.rename(kept)
     with staging_path(folder) as hidden:
         folder.rename(hidden)
     return kept
+
+
+def _reason(error: OSError) -> str:
+    if isinstance(error, shutil.Error) and isinstance(failures := error.args[0], list):
+        return str(failures[0][-1])  # copytree lists every file that it failed on
+    return error.strerror or str(error)

@@ -1,5 +1,6 @@
 """submission.toml: what an entry's authors say about it, and how its system is run."""
 
+import re
 import tomllib
 from typing import Any, Literal, Self, TypeVar
 
@@ -7,9 +8,16 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from .errors import InputError
+from .files.limits import MAX_RUNS, SETTINGS_FILE, over_limit, size_text
 
 Training = Literal["cross-validated", "untrained", "other-data"]
 ModelT = TypeVar("ModelT", bound=BaseModel)
+
+MAX_DEPTH = 100
+# tomllib takes memory by the square of a dotted key's length.
+_LONG_KEY = re.compile(
+    r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+)""" f"{{{MAX_DEPTH}}}"
+)
 
 
 def validated(model: type[ModelT], fields: Any, origin: str) -> ModelT:
@@ -26,6 +34,11 @@ def validated(model: type[ModelT], fields: Any, origin: str) -> ModelT:
             ) from None
         cause = "there is no such key" if first["type"] == "extra_forbidden" else first["msg"]
         raise InputError(f"{origin}: {field}: {cause}.".replace(": : ", ": ")) from None
+
+
+def _depth(value: Any) -> int:
+    inner = list(value.values()) if isinstance(value, dict) else value
+    return 1 + max(map(_depth, inner), default=0) if isinstance(inner, list) else 0
 
 
 class _Section(BaseModel):
@@ -54,7 +67,7 @@ class SystemSpec(_Section):
     """Whether a command takes training data. A Python system shows that by having `fit`."""
     depends: list[str] = []
     settings: dict[str, Any] = {}
-    runs: int = Field(default=1, ge=1, le=1000)
+    runs: int = Field(default=1, ge=1, le=MAX_RUNS)
     seed: int = 0
     limit: int | None = Field(default=None, ge=1)
     folds: list[str] = []
@@ -84,15 +97,26 @@ class Submission(_Section):
 
     @classmethod
     def from_toml(cls, text: str, origin: str) -> Self:
+        too_deep = over_limit(origin, f"{MAX_DEPTH} levels of nesting", "Flatten it.")
+        if _LONG_KEY.search(text):
+            raise too_deep
         try:
             fields = tomllib.loads(text)
-        except tomllib.TOMLDecodeError as error:
+            if _depth(fields) > MAX_DEPTH:
+                raise RecursionError
+        except RecursionError:
+            raise too_deep from None
+        except ValueError as error:
             raise InputError(f"{origin} is not valid TOML: {error}.") from None
         return validated(cls, fields, origin)
 
     def to_toml(self) -> bytes:
         fields = self.model_dump(mode="json", exclude_defaults=True)
-        return tomli_w.dumps({"format": self.format, **fields}).encode()
+        content = tomli_w.dumps({"format": self.format, **fields}).encode()
+        if len(content) > SETTINGS_FILE.size:
+            remedy = "Shorten the disclosures and settings."
+            raise over_limit("submission.toml", size_text(SETTINGS_FILE.size), remedy)
+        return content
 
     def is_covered_by(self, other: "Submission") -> bool:
         """Whether `other` already says all that this says."""

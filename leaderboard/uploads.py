@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from harness.dataset import Dataset
 from harness.errors import InputError, shorten
 from harness.evaluation import score_predictions
-from harness.files.entries import is_tar, open_entries
+from harness.files.entries import is_clutter, is_tar, open_entries
 from harness.messages import log
 from harness.predictions import Missing
 from harness.publishing import output_files
@@ -53,6 +53,8 @@ def score_uploads(
     options: Options | None = None,
 ) -> tuple[Scored, list[str]]:
     """The scores, and the warnings that the command line would have printed."""
+    # A folder's files come with its .DS_Store.
+    uploads = [upload for upload in uploads if not _is_stray(upload.name)] or uploads
     _check_uploads(uploads, one_run_each)
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory() as folder, _warnings() as warnings:
         try:
@@ -92,6 +94,10 @@ def _check_uploads(uploads: Sequence[Upload], one_run_each: bool) -> None:
         raise _over_the_limits("has too many files in zips")
     for upload in zips:
         _check_compression(upload)
+
+
+def _is_stray(name: str) -> bool:
+    return is_clutter(name) and set(name).isdisjoint("/\\")
 
 
 def _check_name(name: str) -> None:

@@ -30,5 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (HarnessError, OSError) as error:
         log.error("%s", error)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except MemoryError:
+        log.error("Out of memory. Free some, or give a smaller input.")
+        sys.exit(1)
     finally:
         log.removeHandler(handler)

@@ -3,27 +3,33 @@
 import gzip
 import lzma
 import os
+import stat
+import struct
 import tarfile
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from io import BytesIO
+from io import BufferedReader, BytesIO, FileIO
+from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, NoReturn, cast
 
 from ..errors import InputError
-
-MAX_FILE_BYTES = 1 << 30
-MAX_ZIP_BYTES = 4 << 30
-MAX_ZIP_FILES = 1_000_000
+from ..messages import log
+from .limits import ANY_FILE, MAX_FILES, MAX_ZIP_BYTES, FileLimit, over_limit, size_text
 
 _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], object]] = {".gz": gzip.open, ".xz": lzma.open}
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
-_CLUTTER = frozenset({"__macosx", "__pycache__", "thumbs.db", "desktop.ini"})
+_DAMAGE = (
+    *(OSError, EOFError, ValueError, OverflowError, struct.error),
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
+)
+_CLUTTER = frozenset({"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "lost+found"})
+_ZIP64_END = b"PK\x06\x06"
+_UNPACK = "Unpack it and give the folder."
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +39,11 @@ class FileEntry:
     path: str
     origin: str
     open: Callable[[], IO[bytes]]
+    stated_size: int = 0
+    limit: FileLimit = ANY_FILE
+
+    def within(self, limit: FileLimit) -> "FileEntry":
+        return replace(self, limit=limit)
 
     @property
     def name(self) -> str:
@@ -52,14 +63,20 @@ class FileEntry:
         """Its content. With `most_bytes`, reading stops soon after that many."""
         decompress = _DECOMPRESSORS.get(self.path[-3:].lower())
         with _reading(self.origin), self.open() as raw:
+            on_disk = isinstance(raw, FileIO | BufferedReader)
+            self._check_size(os.fstat(raw.fileno()).st_size if on_disk else self.stated_size)
             stream = cast(IO[bytes], decompress(raw)) if decompress else raw
             data = BytesIO()
             while chunk := stream.read(1 << 16):
-                if data.write(chunk) and data.tell() > MAX_FILE_BYTES:
-                    raise InputError(f"{self.origin} is over the limit of 1 GiB for one file.")
+                self._check_size(data.tell() + len(chunk))
+                data.write(chunk)
                 if most_bytes is not None and data.tell() > most_bytes:
                     break
         return data.getvalue()
+
+    def _check_size(self, size: int) -> None:
+        if size > self.limit.size:
+            raise over_limit(self.origin, f"{size_text(self.limit.size)} for {self.limit.kind}")
 
 
 def entry_at(path: Path) -> FileEntry:
@@ -86,38 +103,60 @@ def open_entries(
         raise InputError(f"{path} does not exist. Check the path.")
 
     def wanted(name: str) -> bool:
-        return name.lower().endswith(keep) and not any(map(_is_clutter, PurePosixPath(name).parts))
+        return name.lower().endswith(keep) and not any(map(is_clutter, PurePosixPath(name).parts))
 
     if not is_container(path):
         yield [entry_at(path)]
     elif path.is_dir():
-        yield list(_folder_entries(path, keep, follow_links))
+        entries = list(islice(_folder_entries(path, keep, follow_links), MAX_FILES + 1))
+        _check_count(path, len(entries))
+        yield entries
     elif is_tar(path):
         yield _tar_entries(path, wanted)
     else:
         with _reading(str(path)):
+            _check_count(path, _stated_members(path))
             archive = zipfile.ZipFile(path)
         with archive:
             yield _zip_entries(archive, wanted)
 
 
-def _entry(path: str, origin: str, opener: Callable[[], IO[bytes]]) -> FileEntry:
-    return FileEntry(unicodedata.normalize("NFC", path), origin, opener)
+def _entry(path: str, origin: str, opener: Callable[[], IO[bytes]], size: int = 0) -> FileEntry:
+    return FileEntry(unicodedata.normalize("NFC", path), origin, opener, size)
 
 
-def _is_clutter(name: str) -> bool:
-    return name.startswith(".") or name.lower() in _CLUTTER
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is hidden, or one that a system or Office leaves about."""
+    return name.startswith((".", "~$")) or name.lower() in _CLUTTER
+
+
+def _check_count(path: object, files: int) -> None:
+    if files > MAX_FILES:
+        raise over_limit(path, f"{MAX_FILES:,} files", "Give a part of it, or one table.")
+
+
+def _refuse_folder(error: OSError) -> NoReturn:
+    raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
+
+
+def _refuse_link(origin: str) -> NoReturn:
+    raise InputError(f"{origin} is a link to another file. {_UNPACK}")
 
 
 def _folder_entries(root: Path, keep: tuple[str, ...], follow_links: bool) -> Iterator[FileEntry]:
-    for folder, subfolders, names in os.walk(root, followlinks=follow_links):
+    for folder, subfolders, names in os.walk(
+        root, onerror=_refuse_folder, followlinks=follow_links
+    ):
         if follow_links and _leads_back(Path(folder), root):
             subfolders.clear()
             continue
-        subfolders[:] = sorted(name for name in subfolders if not _is_clutter(name))
+        subfolders[:] = sorted(name for name in subfolders if not is_clutter(name))
+        for name in () if follow_links else subfolders:
+            if os.path.islink(link := f"{folder}{os.sep}{name}"):  # noqa: PTH114 (Path is slow)
+                log.warning("Leaving out %s, which is a link to a folder.", link)
         inside = folder[len(str(root)) + 1 :].replace(os.sep, "/")
         for name in sorted(names):
-            if name.lower().endswith(keep) and not _is_clutter(name):
+            if name.lower().endswith(keep) and not is_clutter(name):
                 origin = f"{folder}{os.sep}{name}"
                 opener = cast(Callable[[], IO[bytes]], partial(open, origin, "rb", buffering=0))
                 yield _entry(f"{inside}/{name}" if inside else name, origin, opener)
@@ -128,21 +167,28 @@ def _leads_back(folder: Path, root: Path) -> bool:
     return any((root / above).resolve().is_relative_to(target) for above in on_the_way)
 
 
+def _stated_members(path: Path) -> int:
+    """Listing takes a kilobyte for each member. From 65,536 on, a zip's end gives their number."""
+    with path.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 98))
+        end = file.read()
+    return int.from_bytes(end[32:40], "little") if end.startswith(_ZIP64_END) else 0
+
+
 def _zip_entries(archive: zipfile.ZipFile, wanted: Callable[[str], bool]) -> list[FileEntry]:
     members = {_zip_name(info): info for info in archive.infolist() if not info.is_dir()}
     members = {name: info for name, info in sorted(members.items()) if wanted(name)}
-    size = sum(info.file_size for info in members.values())
-    if len(members) > MAX_ZIP_FILES or size > MAX_ZIP_BYTES:
-        raise InputError(
-            f"{archive.filename} is over the limits for a zip, 4 GiB unpacked and "
-            f"{MAX_ZIP_FILES:,} files. Unpack it and give the folder."
-        )
+    _check_count(archive.filename, len(members))
+    if sum(info.file_size for info in members.values()) > MAX_ZIP_BYTES:
+        raise over_limit(archive.filename, f"{size_text(MAX_ZIP_BYTES)} unpacked", _UNPACK)
     if any(info.flag_bits & 0x1 for info in members.values()):
-        raise InputError(f"{archive.filename} needs a password. Unpack it and give the folder.")
-    return [
-        _entry(name, f"{archive.filename}/{name}", partial(archive.open, info))
-        for name, info in members.items()
-    ]
+        raise InputError(f"{archive.filename} needs a password. {_UNPACK}")
+    entries = []
+    for name, info in members.items():
+        origin, is_link = f"{archive.filename}/{name}", stat.S_ISLNK(info.external_attr >> 16)
+        opener = partial(_refuse_link, origin) if is_link else partial(archive.open, info)
+        entries.append(_entry(name, origin, opener, info.file_size))
+    return entries
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:
@@ -163,12 +209,19 @@ def _tar_entries(path: Path, wanted: Callable[[str], bool]) -> list[FileEntry]:
         opener(path, "rb") as stream,
         tarfile.open(fileobj=stream, mode="r:") as archive,
     ):
-        for member in archive:
-            if member.isfile() and wanted(member.name):
-                if (size := size + member.size) > MAX_FILE_BYTES:
-                    raise InputError(f"{path} holds over 1 GiB to read. Unpack it first.")
+        for count, member in enumerate(iter(archive.next, None), 1):
+            _check_count(path, count)
+            archive.members.clear()  # type: ignore[attr-defined]  # it would keep every header
+            origin = f"{path}/{member.name}"
+            if member.size < 0:  # which leads back to an earlier member, for ever
+                raise tarfile.ReadError("a negative size")
+            if (member.issym() or member.islnk()) and wanted(member.name):
+                entries.append(_entry(member.name, origin, partial(_refuse_link, origin)))
+            elif member.isfile() and wanted(member.name):
+                if (size := size + member.size) > ANY_FILE.size:
+                    raise over_limit(path, f"{size_text(ANY_FILE.size)} to read", _UNPACK)
                 data = cast(IO[bytes], archive.extractfile(member)).read()
-                entries.append(_entry(member.name, f"{path}/{member.name}", partial(BytesIO, data)))
+                entries.append(_entry(member.name, origin, partial(BytesIO, data)))
         while stream.read(1 << 20):  # gzip checks its CRC only at the very end
             pass
     return sorted(entries, key=lambda entry: entry.path)
@@ -178,8 +231,10 @@ def _tar_entries(path: Path, wanted: Callable[[str], bool]) -> list[FileEntry]:
 def _reading(origin: str) -> Iterator[None]:
     try:
         yield
-    except NotImplementedError as error:  # such as Windows's Deflate64
-        raise InputError(f"Cannot read {origin}: {error}. Unpack it and give the folder.") from None
+    except InputError:
+        raise
+    except RuntimeError as error:  # such as Windows's Deflate64, or a password
+        raise InputError(f"Cannot read {origin}: {error}. {_UNPACK}") from None
     except _DAMAGE as error:
         reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
         raise InputError(f"Cannot read {origin}: {reason}.") from error

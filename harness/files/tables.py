@@ -1,17 +1,19 @@
 """Rows with named columns, from JSON Lines, a JSON array, CSV or TSV."""
 
 import csv
-import io
 import json
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
 from ..errors import InputError, name_some
-from .entries import MAX_FILE_BYTES, FileEntry
+from .entries import FileEntry
+from .limits import MAX_CSV_LINE, MAX_JSON_VALUES, MAX_ROWS, over_limit
 from .text import entry_text
 
 TABLE_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
@@ -19,6 +21,7 @@ TABLE_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
 _SEPARATORS = "\t,;|"
 _LINES_ABOVE_HEADER = 30
 _JSON_START = re.compile(r"\s*(?:(\[)\s*[{\]]|\{)")
+_FAILED_FORMULAS = frozenset({"#NAME?", "#NOM?", "#NOME?", "#NAAM?", "#¿NOMBRE?", "#ERROR!"})
 _Columns = Sequence[str | tuple[str, ...]]
 
 
@@ -62,9 +65,13 @@ def normal_label(value: object) -> str:
 
 def read_rows(entry: FileEntry, columns: _Columns, text: str | None = None) -> list[Row]:
     """Read a table that has `columns`. A tuple there lists one column's names, ours first."""
+    return list(iter_rows(entry, columns, text))
+
+
+def iter_rows(entry: FileEntry, columns: _Columns, text: str | None = None) -> Iterator[Row]:
     text = entry_text(entry) if text is None else text
     names = tuple((column,) if isinstance(column, str) else column for column in columns)
-    if not text.strip():
+    if not text or text.isspace():
         raise InputError(f"{entry.origin} is empty. It needs one row for each item.")
     start = _JSON_START.match(text)
     if start and start[1] and entry.suffix not in (".csv", ".tsv"):
@@ -74,9 +81,12 @@ def read_rows(entry: FileEntry, columns: _Columns, text: str | None = None) -> l
         rows = json_rows(_json_lines(text, entry.origin), names)
     else:
         rows = _delimited_rows(text, entry.origin, names)
-    if not rows:
+    if (first := next(rows, None)) is None:
         raise InputError(f"{entry.origin} is empty: it has no rows. It needs one for each item.")
-    return rows
+    yield first
+    yield from islice(rows, MAX_ROWS - 1)
+    if next(rows, None):
+        raise over_limit(entry.origin, f"{MAX_ROWS:,} rows for a table")
 
 
 def looks_like_table(text: str, columns: Sequence[str]) -> bool:
@@ -88,10 +98,31 @@ def looks_like_table(text: str, columns: Sequence[str]) -> bool:
 
 
 def parse_json(text: str, origin: str) -> Any:
+    _check_values(text, origin)
     try:
         return from_json(text)
     except ValueError as error:
         raise InputError(f"{origin} is not valid JSON, or is cut short: {error}.") from None
+
+
+def _check_values(text: str, origin: str) -> None:
+    """A value of two characters can take a hundred bytes, and the parser aborts without memory."""
+    if len(text) > MAX_JSON_VALUES and sum(map(text.count, ",[{")) > MAX_JSON_VALUES:
+        limit = f"{MAX_JSON_VALUES:,} values for one piece of JSON"
+        raise over_limit(origin, limit, "Write JSON Lines, with one item on each line.")
+
+
+def _lines(text: str) -> Iterator[str]:
+    """A megabyte at a time: splitting a whole table would hold it twice."""
+
+    def blocks() -> Iterator[list[str]]:
+        start = 0
+        while (end := text.find("\n", start + (1 << 20))) >= 0:
+            yield text[start:end].split("\n")
+            start = end + 1
+        yield text[start:].split("\n")
+
+    return chain.from_iterable(blocks())
 
 
 def json_lines(rows: Iterable[Mapping[str, Any]]) -> bytes:
@@ -99,9 +130,10 @@ def json_lines(rows: Iterable[Mapping[str, Any]]) -> bytes:
     return "".join(f"{encode(row)}\n" for row in rows).encode()
 
 
-def json_rows(values: Iterable[tuple[str, Any]], names: tuple[tuple[str, ...], ...]) -> list[Row]:
+def json_rows(
+    values: Iterable[tuple[str, Any]], names: tuple[tuple[str, ...], ...]
+) -> Iterator[Row]:
     """Check parsed JSON objects, each given after its place."""
-    rows = []
     last_header: tuple[str, ...] = ()
     keys = None
     for where, value in values:
@@ -112,15 +144,15 @@ def json_rows(values: Iterable[tuple[str, Any]], names: tuple[tuple[str, ...], .
             found = f" It has {name_some(value)}." if isinstance(value, dict) and value else ""
             raise InputError(f"{where}: expected an object with {_spelled(names)}.{found}")
         cells = value if keys == header else dict(zip(keys, value.values(), strict=True))
-        rows.append(Row(cells, where))
-    return rows
+        yield Row(cells, where)
 
 
 def _json_lines(text: str, origin: str) -> Iterator[tuple[str, Any]]:
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(_lines(text), 1):
         if not line or line.isspace():
             continue
         where = f"{origin}, line {number}"
+        _check_values(line, where)
         try:
             # Joined files keep their BOMs.
             yield where, from_json(line.lstrip("\ufeff"), cache_strings="keys")
@@ -157,29 +189,46 @@ def _find_header(
     return None
 
 
-def _delimited_rows(text: str, origin: str, names: tuple[tuple[str, ...], ...]) -> list[Row]:
+def _delimited_rows(text: str, origin: str, names: tuple[tuple[str, ...], ...]) -> Iterator[Row]:
     header = _find_header(text, names)
     if header is None:
         raise InputError(f"{origin} needs a header row that names {_spelled(names)}, once each.")
     skipped, separator, keys = header
-    body = "".join(text.split("\n", skipped + 1)[skipped + 1 :])
-    csv.field_size_limit(MAX_FILE_BYTES)
-    reader = csv.reader(io.StringIO(body), delimiter=separator, strict=True, skipinitialspace=True)
+    if repeated := [key for key, uses in Counter(keys).items() if key and uses > 1]:
+        raise InputError(f"{origin} has the column {name_some(repeated)} twice. Rename one.")
+
+    def ended(line: str) -> str:
+        if len(line) > MAX_CSV_LINE:
+            raise over_limit(origin, f"{MAX_CSV_LINE:,} characters for a line of CSV or TSV")
+        return f"{line}\n"
+
+    csv.field_size_limit(MAX_CSV_LINE)
+    lines = map(ended, islice(_lines(text), skipped, None))
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
     needed = max(keys.index(spellings[0]) for spellings in names) + 1
-    rows, where = [], f"{origin}, line {skipped + 2}"
+    line = skipped + 1  # where the next row starts
     try:
+        titles = next(reader)
+        again = titles, [f"\ufeff{titles[0]}", *titles[1:]]  # where files were joined
+        line += reader.line_num
         for cells in reader:
-            if any(map(str.strip, cells)):
+            if cells and any(map(str.strip, cells)) and cells not in again:
+                where = f"{origin}, line {line}"
                 if len(cells) < needed or any(map(str.strip, cells[len(keys) :])):
                     raise csv.Error(f"it has {len(cells)} cells and the header has {len(keys)}")
-                rows.append(Row(dict(zip(keys, cells, strict=False)), where))
-            where = f"{origin}, line {skipped + reader.line_num + 2}"
+                if not _FAILED_FORMULAS.isdisjoint(cells):
+                    raise InputError(
+                        f"{where}: a spreadsheet took a cell for a formula, and saved an error in "
+                        "its place. Use the original file, or import the column as text."
+                    )
+                yield Row(dict(zip(keys, cells, strict=False)), where)
+            line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise InputError(
-            f"{where}: the row is cut short or wrongly quoted ({error}). Put double quotes around "
-            "a cell that holds the separator, a line break or a quote, and double its own quotes."
+            f"{origin}, line {line}: the row is cut short or wrongly quoted ({error}). Put double "
+            "quotes around a cell that holds the separator, a line break or a quote, and double "
+            "its own quotes."
         ) from None
-    return rows
 
 
 def _spelled(names: tuple[tuple[str, ...], ...]) -> str:

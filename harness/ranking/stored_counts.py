@@ -1,6 +1,5 @@
 """Reading an entry's counts.npz, which anyone may have written."""
 
-import zipfile
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +8,8 @@ from numpy.typing import NDArray
 
 from ..counts import FORMAT, Counts, Integers, Labels
 from ..errors import InputError
+from ..files.arrays import read_arrays
+from ..files.limits import MAX_SUBSETS
 from ..metrics import Floats
 from ..result import Result, Scores, Summary
 from ..store import COUNTS, RESULTS, Entry
@@ -18,7 +19,6 @@ from .samples import items_of
 MAX_UNPACKED_BYTES = 256 << 20
 MAX_COUNTS = 64 << 20
 """Runs × items × counts. Each takes 8 bytes in memory, however small it is in the file."""
-MAX_SUBSETS = 1000
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -26,10 +26,9 @@ Columns = Mapping[str, NDArray[Any]]
 def read_counts(entry: Entry, task: AnyTask, result: Result) -> Counts:
     """The counts, once they are known to give the scores that results.json states."""
     try:
-        counts = _counts(_columns(entry), task, result)
+        counts = _counts(read_arrays(entry.path / COUNTS, MAX_UNPACKED_BYTES), task, result)
         _check_scores(counts, task, result)
-    # NumPy, zipfile and three decompressors each fail in ways of their own.
-    except Exception as error:
+    except Exception as error:  # any array may be absent, or of any type and shape
         cause = error if isinstance(error, InputError) else "is absent or damaged"
         raise InputError(f"{entry.path / COUNTS} {cause}. `harness rescore` rewrites it.") from None
     return counts
@@ -38,18 +37,6 @@ def read_counts(entry: Entry, task: AnyTask, result: Result) -> Counts:
 def _require(condition: object, fault: str) -> None:
     if not condition:
         raise InputError(fault)
-
-
-def _columns(entry: Entry) -> Columns:
-    with zipfile.ZipFile(entry.path / COUNTS) as archive:
-        members = archive.infolist()
-    unpacked = sum(member.file_size for member in members)
-    _require(unpacked <= MAX_UNPACKED_BYTES, f"unpacks to over {MAX_UNPACKED_BYTES >> 20} MiB")
-    # zipfile stops deflating at a member's stated size. It cannot stop other methods there.
-    methods = {member.compress_type for member in members}
-    _require(methods <= {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}, "is packed in an unknown way")
-    with np.load(entry.path / COUNTS, allow_pickle=False) as stored:
-        return dict(stored)
 
 
 def _counts(columns: Columns, task: AnyTask, result: Result) -> Counts:

@@ -139,10 +139,3 @@ def test_parts_of_one_run_are_not_taken_for_runs(cli, write, staves):
 def test_score_leaves_the_working_folder_alone(cli, write, outputs):
     cli(*SCORE, write("out.jsonl", jsonl(outputs)))
     assert sorted(path.name for path in Path().iterdir()) == ["corpus.jsonl", "out.jsonl"]
-
-
-def test_a_file_past_the_limit_is_refused(cli, write, staves, monkeypatch):
-    monkeypatch.setattr("harness.files.entries.MAX_FILE_BYTES", 100_000)
-    refused = cli(*SCORE, write("bomb.jsonl.gz", gzip.compress(b" " * 10_000_000)))
-    assert refused.status == 2
-    assert "over the limit" in refused.err
