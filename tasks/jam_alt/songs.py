@@ -1,5 +1,6 @@
 """Reading a set of songs: a table, or a folder or zip of lyrics files, with any audio."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -8,11 +9,14 @@ from typing import NamedTuple
 
 from harness.cache import cache_path
 from harness.dataset import About, Contents, Example, content_digest
-from harness.errors import InputError, name_some
+from harness.errors import InputError, counted, name_some
 from harness.files.atomic import write_atomically
 from harness.files.entries import FileEntry, open_entries
+from harness.files.ids import respelling
+from harness.files.limits import ITEM_FILE
 from harness.files.tables import TABLE_SUFFIXES, Row, normal_label, read_rows
 from harness.files.text import entry_text
+from harness.messages import log
 
 from . import official
 from .item import Song
@@ -76,7 +80,7 @@ def read_songs(path: Path, language: str | None) -> Contents[Song, str]:
 
 def _swd_songs(files: Sequence[FileEntry]) -> list[_Lyrics]:
     return [
-        _Lyrics(file.stem, official.rewrite_swd(entry_text(file)), "de", file.origin)
+        _Lyrics(file.stem, official.rewrite_swd(_text(file)), "de", file.origin)
         for file in official.swd_lyrics(files)
     ]
 
@@ -89,9 +93,7 @@ def _songs(path: Path, files: Sequence[FileEntry]) -> Iterator[_Lyrics]:
         table = min(
             named or tables, key=lambda f: (f.path.count("/"), TABLE_SUFFIXES.index(f.suffix))
         )
-        lyrics = {file.stem: file for file in texts}
-        for row in read_rows(table, [("id", "name", "filepath", "file_name")]):
-            yield _table_song(row, table, lyrics)
+        yield from _table_songs(table, texts)
         return
     if not texts:
         raise InputError(
@@ -101,18 +103,49 @@ def _songs(path: Path, files: Sequence[FileEntry]) -> Iterator[_Lyrics]:
     for file in texts:
         folders = reversed(file.path.split("/")[:-1])
         codes = (language_code(name, widely_known=True) for name in folders)
-        yield _Lyrics(file.stem, entry_text(file), next(filter(None, codes), None), file.origin)
+        yield _Lyrics(file.stem, _text(file), next(filter(None, codes), None), file.origin)
 
 
-def _table_song(row: Row, table: FileEntry, lyrics: dict[str, FileEntry]) -> _Lyrics:
+def _text(file: FileEntry) -> str:
+    return entry_text(file.within(ITEM_FILE))
+
+
+def _table_songs(table: FileEntry, texts: Sequence[FileEntry]) -> list[_Lyrics]:
+    lyrics: dict[str, list[FileEntry]] = {}
+    for file in texts:
+        lyrics.setdefault(file.stem, []).append(file)
+    rows = read_rows(table, [("id", "name", "filepath", "file_name")])
+    songs = [_table_song(row, table, lyrics) for row in rows]
+    listed = {song.id for song in songs}
+    folders = {PurePosixPath(file.path).parent for file in texts if file.stem in listed}
+    # JamendoLyrics keeps `ID.words.txt` beside each song.
+    if unlisted := [
+        file.path
+        for file in texts
+        if PurePosixPath(file.path).parent in folders
+        and listed.isdisjoint((file.stem, file.stem.rpartition(".")[0]))
+    ]:
+        files = counted(len(unlisted), "text file")
+        log.warning("Leaving out %s not in %s: %s.", files, table.origin, name_some(unlisted))
+    return songs
+
+
+def _only_text(files: Sequence[FileEntry]) -> str:
+    if len(texts := set(map(_text, files))) > 1:
+        origins = name_some([file.origin for file in files])
+        raise InputError(f"One song has several texts: {origins}. Keep only its reference there.")
+    return texts.pop()
+
+
+def _table_song(row: Row, table: FileEntry, lyrics: dict[str, list[FileEntry]]) -> _Lyrics:
     id_ = _song_id(row.id)
     text = row.cells.get("text", row.cells.get("lyrics"))
-    if text is None and id_ in lyrics:
-        text = entry_text(lyrics[id_])
+    if text in (None, "") and id_ in lyrics:
+        text = _only_text(lyrics[id_])
     if not isinstance(text, str):
         raise InputError(
             f'{row.where}: {id_!r} has no lyrics. Give them in a "text" column, or as {id_}.txt. '
-            f"The columns are {name_some(row.cells, 10)}."
+            f"The columns are {name_some(row.cells, 10)}.{respelling([id_], lyrics.keys() - {id_})}"
         )
     audio = row.label("audio") or row.label("file_name")
     within = audio and str(PurePosixPath(table.path).parent / audio.replace("\\", "/"))
@@ -150,7 +183,7 @@ def _audio(root: Path, song: _Lyrics, recordings: Sequence[FileEntry]) -> _Audio
     if song.audio and (download := official.jam_alt_audio(root, song.audio)):
         return _Audio(download.path, download.fetch)
     named = (root if root.is_dir() else root.parent) / (song.audio or "")
-    if named.is_file():
+    if os.path.isfile(named):  # noqa: PTH113 (Path raises on a name that is too long)
         return _Audio(named.absolute())
     if song.audio:  # another file of the song, such as its vocals, is no stand-in
         recordings = [file for file in recordings if file.path == normal_label(song.audio)]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from harness.errors import InputError, counted, name_some
 from harness.files.entries import FileEntry
+from harness.files.limits import MAX_ROWS, over_limit
 from harness.files.text import entry_text
 from harness.folds import Split
 from harness.messages import log
@@ -16,7 +17,7 @@ from .item import StaffExample, contextual_staff
 
 _EXPORTED = re.compile(r"(train|valid)\.(ids|agnostic|context|kern)|test\.(ids|agnostic|context)")
 _FOLD_IN_PATH = re.compile(r"fold[-_ ]?0*(\d+)")
-_FAIRSEQ_HYPOTHESIS = re.compile(r"^H-(\d+)\t[^\t\n]*\t?(.*)$", re.MULTILINE)
+_FAIRSEQ_HYPOTHESIS = re.compile(r"^H-(\d{1,9})\t[^\t\n]*\t?(.*)$", re.MULTILINE)
 _MOSES_ESCAPE = re.compile(r"&(#91|#93|#124|lt|gt|amp|apos|quot);")
 
 
@@ -39,7 +40,7 @@ def exported_files(splits: Sequence[Split], contextual: bool) -> Iterator[tuple[
 
 def is_exported(file: FileEntry) -> bool:
     """Outputs may lie among the exported files, which are then passed over."""
-    return _EXPORTED.fullmatch(file.name) is not None
+    return _EXPORTED.fullmatch(file.name.lower()) is not None
 
 
 def aligned_predictions(
@@ -98,12 +99,15 @@ def _paired(file: FileEntry, examples: Sequence[StaffExample], source: str) -> I
         )
     for number, (example, line) in enumerate(zip(examples, lines, strict=True), 1):
         text = _MOSES_ESCAPE.sub(lambda escape: html.unescape(escape[0]), line)
+        text = text.lstrip("\ufeff")  # joined files keep their BOMs
         yield Prediction(example.item.id, text, f"{file.origin}, line {number}")
 
 
 def _lines(text: str, origin: str) -> list[str]:
     if not text:
         raise InputError(f"{origin} is empty. It needs one line for each staff.")
+    if (text.count("\nH-") or text.count("\n")) > MAX_ROWS:
+        raise over_limit(origin, f"{MAX_ROWS:,} lines of output")
     # fairseq logs its hypotheses among other lines, in the order of its batches.
     numbered = sorted((int(n), line) for n, line in _FAIRSEQ_HYPOTHESIS.findall(text))
     if any(number != place for place, (number, _) in enumerate(numbered)):

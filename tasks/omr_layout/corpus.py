@@ -15,7 +15,7 @@ from harness.messages import log
 
 from .bitmaps import Size, blank, complement, compress, expand, pixels
 from .item import Page, PageExample, Truth
-from .legend import LEGEND_FILE, find_legend, parse_legend
+from .legend import LEGEND_FILE, Legend, find_legend, parse_legend
 from .masks import MOSTLY, read_mask_once
 from .names import BACKGROUND, INK_LAYERS, LAYERS
 from .pictures import IMAGE_SUFFIXES, opened, orientation, upright_size
@@ -33,8 +33,8 @@ def read_corpus(path: Path, order: str | None, test_pages: str | None) -> Conten
     if not is_container(path):
         raise InputError(f"{path} is a single file. {_EXPECTED}")
     with open_entries(path, (*IMAGE_SUFFIXES, LEGEND_FILE), follow_links=True) as files:
-        sheets = _sheets(path, [file for file in files if file.suffix in IMAGE_SUFFIXES])
         legend = find_legend(_outside_predictions(files), order)
+        sheets = _sheets(path, [file for file in files if file.suffix in IMAGE_SUFFIXES], legend)
         if order and legend and legend.names != parse_legend(order.split(","), "--layers").names:
             raise InputError(f"--layers contradicts {LEGEND_FILE} in {path} ({legend}). Keep one.")
         if legend is None and (labels := [s.files[LABELS] for s in sheets if LABELS in s.files]):
@@ -66,9 +66,12 @@ def _outside_predictions(files: Sequence[FileEntry]) -> list[FileEntry]:
     return [file for file in files if "predictions" not in file.path.lower().split("/")]
 
 
-def _sheets(path: Path, files: Sequence[FileEntry]) -> list[Sheet]:
+def _sheets(path: Path, files: Sequence[FileEntry], legend: Legend | None) -> list[Sheet]:
     top = normalize("NFC", path.resolve().name if path.is_dir() else path.name.partition(".")[0])
-    placed = [(f, place) for f in _outside_predictions(files) if (place := place_of(f, top))]
+    places = [(file, place_of(file, top, legend)) for file in _outside_predictions(files)]
+    placed = [(file, place) for file, place in places if place]
+    if lost := [f.path for f, p in places if not p and "/annotations/" in f"/{f.path.lower()}"]:
+        log.warning("Leaving out masks whose names end in no layer: %s.", name_some(lost))
 
     def root(folders: Sequence[str]) -> str:
         return "/".join(folder for folder in folders[1:] if not is_part(folder))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from harness.errors import InputError, shorten
 from harness.files.entries import FileEntry
+from harness.files.limits import SETTINGS_FILE
 from harness.files.text import entry_text
 
 from .names import BACKGROUND, INK_LAYERS, USUAL_ORDER, layer_named
@@ -15,6 +16,7 @@ _LINE = re.compile(
     r"(?:(?P<before>\d{1,3})[\s:=,;.]+)?(?P<name>[^\W\d][^#]*?)(?:[\s:=,;]+(?P<after>\d{1,3}))?"
     r"[\s,;]*(?:#(?P<colour>[0-9a-fA-F]{6}|[0-9a-fA-F]{3})(?:[0-9a-fA-F]{2})?)?"
 )
+_TITLE = re.compile(r"\b(layers?|legend|names?|labels?|class(es)?|colou?rs?)\b|:$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ USUAL_LEGEND = Legend(dict(enumerate(USUAL_ORDER)))
 def parse_legend(lines: Iterable[str], origin: str) -> Legend:
     """Names count from 0, or from 1 where the background is left out, unless they give a number."""
     rows = []
-    for line in map(str.strip, lines):
+    for line in (line.strip(" \t,;").strip() for line in lines):
         if line and not line.startswith("#"):
             if len(line) > 100 or not (row := _LINE.fullmatch(line)):
                 raise InputError(
@@ -41,6 +43,7 @@ def parse_legend(lines: Iterable[str], origin: str) -> Legend:
                     "and if you like a colour, such as #ff0000."
                 )
             rows.append(row)
+    rows = _without_title(rows, origin)
     layers = [layer_named(row["name"]) or row["name"] for row in rows]
     if set(INK_LAYERS).isdisjoint(layers):
         raise InputError(f"{origin} names none of the layers {', '.join(INK_LAYERS)}. Name them.")
@@ -53,10 +56,27 @@ def parse_legend(lines: Iterable[str], origin: str) -> Legend:
     return Legend(names, colours)
 
 
+def _without_title(rows: list[re.Match[str]], origin: str) -> list[re.Match[str]]:
+    """Counted as a layer, a title would move every other layer to its neighbour's number."""
+    if len(rows) < 2 or rows[0][0] != rows[0]["name"] or layer_named(title := rows[0][0]):
+        return rows
+    if not (_TITLE.search(title) or layer_named(rows[1]["name"]) == BACKGROUND):
+        return rows
+    if all(row["before"] or row["after"] for row in rows[1:]):
+        return rows[1:]
+    raise InputError(
+        f"{origin}: {title!r} may be a title or a layer. Put # before a title, or give each layer "
+        "its number, as in `1 staff`."
+    )
+
+
 def find_legend(files: Sequence[FileEntry], option: str | None) -> Legend | None:
     """What `layers.txt` says, or else the option `layers`."""
     found = [file for file in files if file.name.lower() == LEGEND_FILE]
-    legends = [parse_legend(entry_text(file).splitlines(), file.origin) for file in found]
+    legends = [
+        parse_legend(entry_text(file.within(SETTINGS_FILE)).splitlines(), file.origin)
+        for file in found
+    ]
     for file, legend in zip(found, legends, strict=True):
         if legend.names != legends[0].names:
             raise InputError(

@@ -19,7 +19,7 @@ from .labels import layers_in
 from .legend import USUAL_LEGEND
 from .masks import Reading, bitmap_of, drawn_on_white, mask_in
 from .names import BACKGROUND, LAYERS, layer_named
-from .pictures import MAX_PIXELS, TOO_LARGE, opened
+from .pictures import TOO_LARGE, is_too_large, opened
 
 NOTHING = Layers(size=(0, 0), layers={})
 """Only background, on a page of any size."""
@@ -63,7 +63,7 @@ def _checked(size: Size, bitmaps: Mapping[str, bytes]) -> Layers:
         return NOTHING
     if min(size) < 1:
         raise ValueError(f"a page cannot have {dimensions(size)}")
-    if size[0] * size[1] > MAX_PIXELS:
+    if is_too_large(size):
         raise ValueError(f"the output {TOO_LARGE}")
     return Layers(size=size, layers={name: bitmaps[name] for name in LAYERS if name in bitmaps})
 

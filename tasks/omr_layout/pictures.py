@@ -16,13 +16,21 @@ from harness.errors import InputError
 from .bitmaps import Size
 
 MAX_PIXELS = 250_000_000
+MAX_SIDE = 100_000
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".jp2", ".gif")
-TOO_LARGE = f"is over the limit of {MAX_PIXELS // 10**6} megapixels for a page"
+TOO_LARGE = (
+    f"is over the limit of {MAX_PIXELS // 10**6} megapixels for a page, or {MAX_SIDE:,} pixels a "
+    "side"
+)
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "JPEG2000", "GIF")
 _STRIP_PIXELS = 1 << 20
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below the size of real scans
+
+
+def is_too_large(size: Size) -> bool:
+    return size[0] * size[1] > MAX_PIXELS or max(size) > MAX_SIDE
 
 
 @contextmanager
@@ -33,7 +41,7 @@ def opened(source: Path | IO[bytes], origin: str) -> Iterator[Image.Image]:
         with source.open("rb") if isinstance(source, Path) else source as file:
             with warnings.catch_warnings(action="ignore"):
                 image = Image.open(file, formats=_FORMATS)
-            if image.width * image.height > MAX_PIXELS:
+            if is_too_large(image.size):
                 raise Image.DecompressionBombError
             with closing(image):
                 yield image

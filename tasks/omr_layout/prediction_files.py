@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
+from unicodedata import normalize
 
 from harness.dataset import Dataset
 from harness.errors import InputError, counted, name_some
@@ -43,7 +44,8 @@ def _pictured(
 ) -> Iterator[Prediction]:
     training = {example.item.id for example in dataset.training}
     known = training.union(dataset.references)
-    places = [(file, place_of(file, _top_folder(file), known)) for file in pictures]
+    legend = find_legend(files, dataset.options.get("layers"))
+    places = [(file, place_of(file, _top_folder(file), legend, known)) for file in pictures]
     yield from (Prediction(file.stem, None, file.origin) for file, place in places if not place)
     sheets, untested = [], []
     for sheet in gather((f, p) for f, p in places if p and p.role not in (IMAGE, REGION)):
@@ -58,7 +60,6 @@ def _pictured(
             "Not scoring %s: %s.", counted(len(untested), "training page"), name_some(untested)
         )
     _check_folders(sheets)
-    legend = find_legend(files, dataset.options.get("layers"))
     if legend is None and (labels := list(_numbered(sheets))):
         log.warning(
             "Reading %s with the layers %s. For another order, add a %s with one name a line.",
@@ -84,7 +85,7 @@ def _pictured(
 def _numbered(sheets: Sequence[Sheet]) -> Iterator[FileEntry]:
     for sheet in sheets:
         if LABELS in sheet.files or sheet.tool == "annotator":
-            yield from sheet.files.values()
+            yield from (file for role, file in sheet.files.items() if role not in sheet.by_name)
 
 
 def _check_size(file: FileEntry, size: Size, page: str) -> None:
@@ -111,7 +112,8 @@ def _check_folders(sheets: Sequence[Sheet]) -> None:
 
 def _top_folder(file: FileEntry) -> str:
     """The name of the folder that was given, which may be that of a layer or a Pixel.js page."""
-    return Path(file.origin).absolute().parents[file.path.count("/")].name
+    folders = Path(file.origin).absolute().parents
+    return normalize("NFC", folders[min(file.path.count("/"), len(folders) - 1)].name)
 
 
 def _origin(sheet: Sheet) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from harness.errors import InputError
 from harness.files.entries import FileEntry
 
+from .legend import USUAL_LEGEND, Legend
 from .names import layer_named
 
 IMAGE, LABELS, REGION = "image", "label image", "annotated region"
@@ -30,6 +31,8 @@ class Place(NamedTuple):
     folders: tuple[str, ...]
     """The folders above those of the layout."""
     tool: str = ""
+    by_name: bool = False
+    """Whether the annotator's file ends in its layer's name, and not in its number."""
 
 
 @dataclass
@@ -41,21 +44,39 @@ class Sheet:
     tool: str = ""
     """`annotator` or `Pixel.js`, where one of them wrote the masks."""
     files: dict[Role, FileEntry] = field(default_factory=dict)
+    by_name: set[Role] = field(default_factory=set)
 
     @property
     def has_masks(self) -> bool:
         return not self.files.keys() <= {IMAGE, REGION}
 
 
-def place_of(file: FileEntry, top: str, pages: Container[str] = ()) -> Place | None:
+def annotator_place(
+    stem: str, legend: Legend | None, folders: tuple[str, ...] = ()
+) -> Place | None:
+    """Of PAGE_I, or PAGE_LAYER as later versions save it. A layer's name may hold `_` too."""
+    if numbered := _NUMBERED.fullmatch(stem):
+        return Place(numbered[1], int(numbered[2]), folders, "annotator")
+    numbers = {name.lower(): number for number, name in (legend or USUAL_LEGEND).names.items()}
+    for cut in re.finditer("(?<=.)_", stem):
+        end = stem[cut.end() :].lower()
+        layer = layer_named(end)
+        if (role := numbers.get(layer or end, layer)) is not None:
+            return Place(stem[: cut.start()], role, folders, "annotator", by_name=True)
+    return None
+
+
+def place_of(
+    file: FileEntry, top: str, legend: Legend | None, pages: Container[str] = ()
+) -> Place | None:
     """`top` names the folder itself. With known `pages`, files named after them count too."""
     *above, parent = [top, *file.path.split("/")[:-1]]
     folders, stem, kind = tuple(above), file.stem, parent.lower()
     if found := _PIXEL_JS.fullmatch(stem.lower()):
         return Place(parent, int(found[1]) if found[1] else REGION, folders, "Pixel.js")
     in_layers = bool(above) and above[-1].lower() == "layers"
-    if (numbered := _NUMBERED.fullmatch(stem)) and kind == "annotations":
-        return Place(numbered[1], int(numbered[2]), folders, "annotator")
+    if kind == "annotations" and (place := annotator_place(stem, legend, folders)):
+        return place
     if role := _FOLDER_ROLES.get(kind) or layer_named(parent):
         return Place(stem, role, folders[:-1] if in_layers else folders)
     if in_layers:
@@ -69,8 +90,8 @@ def place_of(file: FileEntry, top: str, pages: Container[str] = ()) -> Place | N
     if (named := re.fullmatch(r"(.+)[_.-](\w+)", stem)) and named[1] in pages:
         if layer := layer_named(named[2]):
             return Place(named[1], layer, folders)
-        if numbered:
-            return Place(numbered[1], int(numbered[2]), folders, "annotator")
+        if _NUMBERED.fullmatch(stem):
+            return annotator_place(stem, legend, folders)
     return None
 
 
@@ -84,10 +105,15 @@ def is_part(folder: str) -> bool:
 
 
 def gather(placed: Iterable[tuple[FileEntry, Place]]) -> list[Sheet]:
+    """As in the annotator, a mask with its layer's name counts over one with its number."""
     sheets: dict[tuple[str | None, str], Sheet] = {}
-    for file, place in placed:
+    for file, place in sorted(placed, key=lambda pair: not pair[1].by_name):
         part = part_of(place)
         sheet = sheets.setdefault((part, place.page), Sheet(place.page, part))
+        if place.by_name:
+            sheet.by_name.add(place.role)
+        elif place.role in sheet.by_name and place.tool == "annotator":
+            continue
         if place.role in sheet.files:
             raise InputError(
                 f"{file.origin} repeats {sheet.files[place.role].origin} for the page "

@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.dataset import About
 from harness.errors import InputError, name_some
 from harness.files.entries import FileEntry, open_entries
+from harness.files.limits import ITEM_FILE
 from harness.files.tables import TABLE_SUFFIXES, Row, json_rows, parse_json, read_rows
 from harness.files.text import entry_text
 
@@ -22,7 +23,7 @@ PRIMUS = About(
 
 _TARGET_SUFFIXES = (".krn", ".kern", ".skern", ".mens", ".semantic")
 _READ = (".agnostic", *_TARGET_SUFFIXES, *TABLE_SUFFIXES, ".jsonl.gz", ".jsonl.xz")
-_FOLD_FILE = re.compile(r"fold[-_ ]?(\d+)\.json", re.IGNORECASE)
+_FOLD_FILE = re.compile(r"fold[-_ ]?(\d{1,9})\.json", re.IGNORECASE)
 _COLUMNS = ("id", "agnostic", ("kern", "mens"))
 
 
@@ -89,7 +90,8 @@ def _paired_rows(files: Sequence[FileEntry], root: Path) -> Iterator[Row]:
         )
     for file in inputs:
         id_, target = id_of(file), targets[id_of(file)]
-        cells = {"id": id_, "agnostic": entry_text(file), "kern": entry_text(target)}
+        agnostic, kern = (entry_text(half.within(ITEM_FILE)) for half in (file, target))
+        cells = {"id": id_, "agnostic": agnostic, "kern": kern}
         if target.suffix == ".semantic":
             # `000051650-1_1_1` is an incipit of the catalogue record 000051650.
             cells |= {"kern": _converted(cells["kern"], target), "page": id_.partition("-")[0]}

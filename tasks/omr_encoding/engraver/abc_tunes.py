@@ -8,15 +8,15 @@ import re
 from dataclasses import dataclass, replace
 
 from harness.files.entries import FileEntry
-from harness.files.text import entry_text
 
 from .abc_fields import Settings
 from .abc_voice import TOKEN, Voice
 from .events import Piece, UnreadableError
 from .losses import Loss, Losses
+from .sources import numbered_lines
 
 _FIELD = re.compile(r"([A-Za-z+]):(?![|:])\s*(.*)")
-_COMMENT = re.compile(r'((?:"[^"]*"|\\%|[^%])*)%.*')
+_COMMENT = re.compile(r'((?:"[^"]*"|\\%|[^%])*+)%.*')
 _CARRY = re.compile(r"(?:%%|I:\s*)propagate-accidentals\s+(not|octave|pitch)")
 _VERSION_2 = re.compile(r"(?:%abc-|I:\s*abc-version\s+)[2-9]")
 
@@ -32,7 +32,7 @@ class _TuneText:
 def read_abc(entry: FileEntry, losses: Losses) -> list[Piece]:
     """A faulty tune is left out and named, unless the file has no other."""
     pieces, faults = [], []
-    for tune in _split_tunes(entry_text(entry), losses, entry.origin):
+    for tune in _split_tunes(numbered_lines(entry), losses, entry.origin):
         own = Losses()
         try:
             pieces.append(_read_tune(tune, own))
@@ -45,9 +45,8 @@ def read_abc(entry: FileEntry, losses: Losses) -> list[Piece]:
     return pieces
 
 
-def _split_tunes(text: str, losses: Losses, origin: str) -> list[_TuneText]:
+def _split_tunes(lines: list[tuple[int, str]], losses: Losses, origin: str) -> list[_TuneText]:
     """A tune runs from `X:` to the first empty line after its music has begun."""
-    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), start=1)]
     starts = [i for i, (_, line) in enumerate(lines) if line.startswith("X:")] or [0]
     header = [
         (n, line) for n, line in lines[: starts[0]] if line[:2] in ("L:", "M:", "I:", "%%", "%a")
@@ -91,7 +90,7 @@ def _read_tune(tune: _TuneText, losses: Losses) -> Piece:
     for number, line in tune.lines:
         try:
             reader.read_line(line)
-        except UnreadableError as error:
+        except (ValueError, OverflowError) as error:  # also of numbers with hundreds of digits
             raise UnreadableError(f"line {number}: {error}") from error
     if not reader.in_body:
         raise UnreadableError("there is no K: line, which must end the header of an ABC tune")

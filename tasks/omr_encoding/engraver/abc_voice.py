@@ -18,7 +18,7 @@ TOKEN = re.compile(
     | (?P<ending>(?:\[|(?<=\|))\d+(?:[,-]\d+)*)
     | (?P<barline>\.?:*(?:\[\|\]?|\|[|:]*\]?):*|:+\]?)
     | (?P<tuplet>\([1-9]\d*(?::\d*){{0,2}})
-    | (?P<chord>\[[^\[\]|]*[A-Ga-g][^\[\]|]*\]{_LENGTH})
+    | (?P<chord>\[[^\[\]|A-Ga-g]*[A-Ga-g][^\[\]|]*\]{_LENGTH})
     | (?P<note>(?:{ACCIDENTAL})?[A-Ga-g][,']*{_LENGTH})
     | (?P<rest>[zx]{_LENGTH})
     | (?P<bar_rest>[ZX](?:[1-9]\d*)?)

@@ -12,14 +12,16 @@ from itertools import groupby
 from music21 import exceptions21, note
 from music21.humdrum.spineParser import hdStringToNote, kernTandemToObject
 
-from harness.errors import counted
+from harness.errors import counted, shorten
 from harness.files.entries import FileEntry
-from harness.files.text import entry_text
 
 from ..notation.kern import key_pitches, spell_key
 from .events import Barline, BarRest, Meter, Piece, Tuplet, UnreadableError, as_written, dotted
 from .losses import Loss, Losses
-from .music21_objects import LineBuilder
+from .music21_objects import LineBuilder, check_meter
+from .sources import numbered_lines
+
+MOST_SPINES = 500
 
 _SIGNATURE = re.compile(r"\*(clef|k\[|M\d)")
 _METER_SIGN = re.compile(r"\*met\([cC]\|?\)")
@@ -66,6 +68,8 @@ class _Spine(LineBuilder):
     def _read_interpretation(self, token: str) -> None:
         """`*met(c)` may stand before or after the meter that it displays."""
         self.losses.add(Loss.TRANSPOSING, token.startswith("*ITr"))
+        if token.startswith("*M") and not token.startswith("*MM"):
+            check_meter(token.partition("/")[0])
         if _METER_SIGN.fullmatch(token):
             self._has_meter_sign = True
             self.line.append(self._meter)
@@ -115,11 +119,13 @@ def read_humdrum(entry: FileEntry, losses: Losses) -> list[Piece]:
     """Humdrum lists the lowest part first. The lines come back from the top down."""
     scores: list[list[_Spine]] = []
     columns: list[_Spine] = []
-    for number, record in enumerate(entry_text(entry).split("\n"), start=1):
-        if not record.strip() or record.lstrip().startswith("!"):
+    for number, record in numbered_lines(entry):
+        if not record or record.startswith("!"):
             continue
-        tokens = re.split(r"\s*\t\s*", record.strip())
+        tokens = [token for cell in record.split("\t") if (token := cell.strip())]
         try:
+            if len(tokens) > MOST_SPINES:
+                raise UnreadableError(f"it is over the limit of {MOST_SPINES} spines")
             if not columns:
                 if not all(re.fullmatch(r"\*\*\S+", token) for token in tokens):
                     raise UnreadableError("a score must open with **kern, its spines tab-separated")
@@ -147,8 +153,8 @@ def _read_record(tokens: list[str], columns: list[_Spine]) -> None:
         first, *others = (t for t, owner in zip(tokens, columns, strict=True) if owner is spine)
         try:
             spine.read(first, others)
-        except (ValueError, exceptions21.Music21Exception) as error:
-            raise UnreadableError(f"cannot read {first!r}: {error}") from error
+        except (ValueError, LookupError, ArithmeticError, exceptions21.Music21Exception) as error:
+            raise UnreadableError(f"cannot read {shorten(repr(first))}: {error}") from error
 
 
 def _next_columns(tokens: list[str], columns: list[_Spine], score: list[_Spine]) -> list[_Spine]:

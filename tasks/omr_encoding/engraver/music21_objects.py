@@ -1,13 +1,22 @@
 """music21's signatures and notes as events."""
 
+import re
 from dataclasses import replace
 from fractions import Fraction
 
 from music21 import base, clef, expressions, key, meter, note
 
 from ..notation.pitch import Clef, step_of
-from .events import Key, Line, Meter, Note
+from .events import Key, Line, Meter, Note, UnreadableError
 from .losses import Loss, Losses
+
+MOST_BEATS = 256
+
+
+def check_meter(beats: str) -> None:
+    """music21 makes several objects of each beat."""
+    if sum(int(number[:9]) for number in re.findall(r"[1-9]\d*", beats)) > MOST_BEATS:
+        raise UnreadableError(f"a meter is over the limit of {MOST_BEATS} beats")
 
 
 class LineBuilder:

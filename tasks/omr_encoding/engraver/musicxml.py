@@ -14,19 +14,25 @@ from music21 import bar, base, chord, duration, harmony, instrument, note, strea
 from music21.musicxml.xmlToM21 import MusicXMLImporter
 
 from harness.files.entries import FileEntry
+from harness.files.limits import FileLimit
 from harness.files.text import entry_text
 
 from .events import Barline, BarRest, Line, Piece, Tuplet, UnreadableError, dotted
 from .losses import Loss, Losses
-from .music21_objects import LineBuilder
+from .music21_objects import LineBuilder, check_meter
+
+XML_SCORE = FileLimit(128 << 20, 10_000_000, "a MusicXML file")
+MOST_TAGS = 5_000_000
+MOST_STAVES = 100
 
 _MARKS = "direction", "harmony", "figured-bass", "slur[@type='start']", "ending[@type='start']"
 
 
 def read_musicxml(entry: FileEntry, losses: Losses) -> list[Piece]:
-    root = _xml_root(unpacked(entry))
+    root = _xml_root(unpacked(entry.within(XML_SCORE)))
     if root.tag != "score-partwise":
         raise UnreadableError(f"it holds <{root.tag}>, not MusicXML's <score-partwise>")
+    _check_numbers(root)
     losses.add(Loss.MARK, sum(len(root.findall(f".//{mark}")) for mark in _MARKS))
     # The importer is given the tree: `converter.parse` would load and write pickles.
     importer: Any = MusicXMLImporter()  # type: ignore[no-untyped-call]
@@ -42,25 +48,40 @@ def read_musicxml(entry: FileEntry, losses: Losses) -> list[Piece]:
 
 
 def _xml_root(entry: FileEntry) -> ElementTree.Element:
+    text = entry_text(entry).lstrip()
+    if text.count("<") > MOST_TAGS:
+        raise UnreadableError(f"it is over the limit of {MOST_TAGS:,} tags")
+    if "<!ENTITY" in text:
+        raise UnreadableError("it declares XML entities, which can grow without bound")
     try:
-        return ElementTree.fromstring(entry_text(entry).lstrip())
+        return ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
         raise UnreadableError(f"it is not well-formed XML ({error})") from error
+
+
+def _check_numbers(root: ElementTree.Element) -> None:
+    """Those for which music21 builds as many objects."""
+    for time in root.iter("time"):
+        check_meter(" ".join(beats.text or "" for beats in time.iter("beats")))
+    for staves in root.iter("staves"):
+        if (count := (staves.text or "").strip()).isdecimal() and float(count) > MOST_STAVES:
+            raise UnreadableError(f"a part is over the limit of {MOST_STAVES} staves")
 
 
 def unpacked(entry: FileEntry) -> FileEntry:
     """The score inside an .mxl archive. Any other file is returned as it is."""
     if entry.suffix != ".mxl":
         return entry
+    data = entry.read()
     try:
-        archive = zipfile.ZipFile(BytesIO(entry.read()))
-    except zipfile.BadZipFile as error:
+        archive = zipfile.ZipFile(BytesIO(data))
+    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
         raise UnreadableError("it is not a zip archive, which an .mxl file must be") from error
 
     def member(name: str) -> FileEntry:
         if name not in archive.namelist():
             raise UnreadableError(f"the archive lacks {name or 'a score'}")
-        return FileEntry(name, entry.origin, partial(archive.open, name))
+        return FileEntry(name, entry.origin, partial(archive.open, name), limit=entry.limit)
 
     rootfile = _xml_root(member("META-INF/container.xml")).find(".//{*}rootfile")
     return member("" if rootfile is None else rootfile.get("full-path", ""))

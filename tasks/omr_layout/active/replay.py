@@ -5,6 +5,7 @@ from pathlib import Path
 
 from harness.errors import InputError, name_some, shorten
 from harness.files.entries import entry_at
+from harness.files.ids import respelling
 from harness.files.tables import TABLE_SUFFIXES, Row, read_rows
 
 from ..bitmaps import dimensions
@@ -42,7 +43,7 @@ def _page(row: Row, pages: Mapping[str, Page]) -> Page:
     if page is None:
         raise InputError(
             f"{row.where}: {shorten(name)!r} is not a training page. Choose patches from "
-            f"{name_some(pages)}."
+            f"{name_some(pages)}.{respelling([name], pages)}"
         )
     return page
 

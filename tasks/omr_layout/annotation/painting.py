@@ -19,11 +19,11 @@ from ..bitmaps import expand, unpack
 from ..item import Page, read_image
 from ..legend import LEGEND_FILE, Legend, parse_legend
 from ..masks import read_mask
-from ..names import BACKGROUND, layer_named
+from ..names import BACKGROUND
 from ..patches import Patch
 from ..pictures import IMAGE_SUFFIXES, as_shown, opened
 from ..reading import read_sheets, require_size
-from ..sheets import Role, Sheet
+from ..sheets import Sheet, annotator_place, gather
 from .project import Project, Proposal
 
 FINISHED = 0.99
@@ -104,38 +104,32 @@ def read_paintings(folder: Path, project: Project) -> list[Painting]:
     with ExitStack() as stack:
         files = stack.enter_context(open_entries(masks, IMAGE_SUFFIXES)) if masks.is_dir() else []
         return [
-            _painting(proposal, _mask_files(proposal, files, legend), legend, project.layers)
+            _painting(proposal, _sheets(proposal, files, legend), legend, project.layers)
             for proposal in project.patches
             if proposal.use != "never"
         ]
 
 
-def _mask_files(
-    proposal: Proposal, files: Sequence[FileEntry], legend: Legend
-) -> dict[Role, FileEntry]:
-    """Later versions of the annotator save NAME_LAYER.png, and prefer it to NAME_I.png."""
-    numbers = {name.lower(): number for number, name in legend.names.items()}
-    found: dict[bool, dict[Role, FileEntry]] = {True: {}, False: {}}
+def _sheets(proposal: Proposal, files: Sequence[FileEntry], legend: Legend) -> list[Sheet]:
+    """The one sheet of a patch's masks, if it has any."""
+    placed, name = [], proposal.name.lower()
     for file in files:
-        if file.stem.lower().startswith(start := f"{proposal.name.lower()}_"):
-            end = file.stem[len(start) :].lower()
-            number = int(end) if end.isdecimal() else numbers.get(layer_named(end) or end)
-            if number is None:
+        if file.stem.lower().startswith(f"{name}_"):
+            place = annotator_place(file.stem.lower(), legend)
+            if place is None or place.page != name or isinstance(place.role, str):
                 raise InputError(
                     f"{file.origin} is for none of the layers {legend}. Rename it, or move it away."
                 )
-            if (other := found[end.isdecimal()].setdefault(number, file)) is not file:
-                raise InputError(f"{file.origin} and {other.origin} are one layer. Keep one.")
-    return found[True] | found[False]
+            placed.append((file, place))
+    return gather(placed)
 
 
 def _painting(
-    proposal: Proposal, files: dict[Role, FileEntry], legend: Legend, layers: Sequence[str]
+    proposal: Proposal, sheets: Sequence[Sheet], legend: Legend, layers: Sequence[str]
 ) -> Painting:
     height, width = proposal.area.shape
     masks = {name: np.zeros((height, width), np.bool_) for name in (*layers, BACKGROUND)}
-    if files:
-        (drawn,) = read_sheets([Sheet(proposal.name, None, "annotator", files)], legend, read_mask)
+    for drawn in read_sheets(sheets, legend, read_mask):
         require_size(drawn.origin, drawn.size, "its patch", (width, height))
         for name, bitmap in drawn.bitmaps.items():
             # A layer that the person added is not learnt, so to the model it is background.
