@@ -1,5 +1,7 @@
 """The failures that reach users as one message instead of a traceback."""
 
+import shlex
+import sys
 from collections.abc import Collection
 from itertools import islice
 
@@ -28,7 +30,8 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def missing_extra(feature: str, extra: str) -> HarnessError:
+    # With this very Python, pip finds the harness installed, and fetches only what the extra adds.
     return HarnessError(
-        f"{feature} needs the `{extra}` extra. In your clone of music-transcription-harness, "
-        f'run: pip install ".[{extra}]"'
+        f"{feature} needs the `{extra}` extra. Install it with: {shlex.quote(sys.executable)} -m "
+        f'pip install "music-transcription-harness[{extra}]"'
     )

@@ -2,12 +2,13 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Annotated, Any
 
 import typer
 
+from ..errors import InputError
 from . import (
     board_command,
     data_commands,
@@ -34,6 +35,7 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
     app.callback()(_version_option)
     data = typer.Typer(help="List, fetch, import, export and describe datasets.", **_STYLE)
     task = _task_named(arguments)
+    _refuse_repeats(arguments, _task_options(task, "dataset", "protocol"))
     scoring = _task_options(task, "dataset", "output")
     for group, name, command, extra in (
         (app, "tasks", data_commands.tasks, {}),
@@ -90,6 +92,14 @@ def _task_named(arguments: Sequence[str]) -> str | None:
         for part in (word.split("=", 1) if word.startswith("--task=") else [word])
     ]
     return next((value for flag, value in pairwise(words) if flag == "--task"), None)
+
+
+def _refuse_repeats(arguments: Sequence[str], names: Iterable[str]) -> None:
+    """The parser would keep the last, although a repeated --system runs each."""
+    flags = [word.partition("=")[0] for word in arguments]
+    for name in names:
+        if flags.count(flag := f"--{name.replace('_', '-')}") > 1:
+            raise InputError(f"{flag} takes one value. Give a command for each.")
 
 
 def _task_options(task: str | None, *scopes: str) -> dict[str, Any]:

@@ -206,7 +206,10 @@ def _obstacle(first: Row, second: Row) -> str | None:
     if ours.task != theirs.task:
         return "they are of different tasks. Choose two entries of one task."
     if first.entry.budget != second.entry.budget:
-        return "they had different budgets of training data. Choose two at one budget."
+        return (
+            "they had different budgets of training data. Give both the same --budget, which a "
+            "system that learns nothing takes too."
+        )
     if ours.signature != theirs.signature:
         return (
             f"they were scored on different data ({ours.signature} and {theirs.signature}). "

@@ -12,7 +12,7 @@ from ..store import DEFAULT_STORE, Store, StoreLike
 from .comparison import metric_named
 from .curve_plot import save_plot
 from .curves import Curve, stored_curves
-from .exporting import dataset_name
+from .exporting import dataset_names
 from .standings import load_boards
 
 
@@ -34,9 +34,11 @@ def curves(
         raise InputError(
             f"{store.root} holds no curve for {task}. `harness run --budget` makes one."
         )
-    name = stored[0] if dataset is None else split_budget(dataset_name(task, dataset, stored))[0]
-    if name not in stored or (dataset is None and stored[1:]):
-        raise InputError(f"Give --dataset one that has curves: {name_some(stored, 20)}.")
+    meant = stored if dataset is None else dataset_names(boards, task, dataset)
+    fitting = [name for name in stored if name in (split_budget(given)[0] for given in meant)]
+    if len(fitting) != 1:
+        raise InputError(f"Give --dataset one that has curves: {name_some(fitting or stored, 20)}.")
+    name = fitting[0]
     found = stored_curves(boards, definition, name)
     keys = [slug(Path(e).name) for e in ([entries] if isinstance(entries, str) else entries)]
     if unknown := [key for key in keys if key not in found]:

@@ -32,17 +32,19 @@ def curve_chart(
     lowest, highest = min(p["low"] for p in points), max(p["high"] for p in points)
     is_wide = not metric.higher_is_better and 0 < 10 * lowest < highest
     spread = "sd of runs" if by_runs else "95% interval"
+    bars = f" (bars: {spread})" if any(p["low"] < p["high"] for p in points) else ""
     y = {
         "type": "quantitative",
-        "title": f"{metric.label}, % (bars: {spread})",
+        "title": f"{metric.label}, %{bars}",
         "scale": {"type": "log"} if is_wide else {"zero": False},
     }
+    labels = list(dict.fromkeys(point["entry"] for point in points))
     legend = {"title": None, "orient": "bottom", "labelLimit": 420, "direction": "vertical"}
-    entry = {"field": "entry", "type": "nominal", "sort": None, "legend": legend}
+    entry = {"field": "entry", "type": "nominal", "scale": {"domain": labels}, "legend": legend}
     tips = [{"field": "entry"}, {"field": "budget"}, {"field": "score", "format": ".3f"}]
     dots = {"type": "point", "filled": True, "size": 70, "opacity": 1}
     return points, {
-        "height": 380 + 16 * len(curves),
+        "height": 420 + 24 * len(curves),
         "encoding": {"x": _budget_axis(task, {p["budget"] for p in points}), "color": entry},
         "layer": [
             {"mark": "rule", "encoding": {"y": {"field": "low", **y}, "y2": {"field": "high"}}},

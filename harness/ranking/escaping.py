@@ -40,6 +40,10 @@ _LATEX = {char: f"\\{char}" for char in "#$%&_{}"} | {
     "ł": r"\l{}",
     "Ł": r"\L{}",
 }
+_LATEX |= {
+    letter: f"$\\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
 # The accents that LaTeX's default fonts can set, by their combining characters.
 _ACCENTS = dict(
     zip(

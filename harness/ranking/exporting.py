@@ -8,6 +8,7 @@ from pathlib import Path
 from ..catalog import DatasetLike, load_dataset
 from ..dataset import Dataset
 from ..errors import InputError, name_some
+from ..locations import last_location
 from ..messages import log
 from ..protocol import name_at_budget, split_budget
 from ..registry import get_task
@@ -65,11 +66,23 @@ def _format(name: str | None, out: StoreLike | None) -> Format:
     return FORMATS[name]
 
 
-def dataset_name(task: str, dataset: DatasetLike, stored: Sequence[str]) -> str:
-    """The store's name for a dataset that was given by name or path, or is loaded."""
-    if isinstance(dataset, Dataset) or (dataset not in stored and Path(str(dataset)).exists()):
-        return load_dataset(task, dataset).name
-    return str(dataset)
+def dataset_names(boards: Boards, task: str, dataset: DatasetLike) -> list[str]:
+    """The store's name for a dataset. A path may stand for several, read with different options."""
+    if isinstance(dataset, Dataset):
+        return [dataset.name]
+    stored = {split_budget(board.dataset)[0]: board for board in boards}
+    if split_budget(str(dataset))[0] in stored or not (path := Path(str(dataset))).exists():
+        return [str(dataset)]
+    here = [
+        name
+        for name, board in stored.items()
+        for row in (*board.rows, *(apart.row for apart in board.unranked))[:1]
+        if last_location(row.result.dataset.digest) == path.resolve()
+    ]
+    if len(here) == 1:
+        return here
+    name = load_dataset(task, path).name
+    return [name] if name in stored else here or [name]
 
 
 def _board(
@@ -89,12 +102,12 @@ def _board(
         )
     fitting = stored
     if dataset is not None:
-        name = dataset_name(task, dataset, [*stored, *(split_budget(d)[0] for d in stored)])
-        fitting = [d for d in stored if name in (d, split_budget(d)[0])]
+        meant = dataset_names(boards, task, dataset)
+        fitting = [d for d in stored if d in meant or split_budget(d)[0] in meant]
     if budget is not None:
         fitting = [d for d in fitting if split_budget(d)[1] == budget]
     if not fitting:
-        asked = name_at_budget("any dataset" if dataset is None else name, budget)
+        asked = name_at_budget("any dataset" if dataset is None else meant[0], budget)
         raise InputError(
             f"{store.root} holds no entry on {asked!r}. Give --dataset one of "
             f"{name_some(stored, 20)}."

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,9 @@ from .significance import ALPHA
 from .standings import Standing
 from .tables import ALL, ResultTable
 from .wording import UNDEFINED, number_text, setting_text
+
+_MOST_ROOMY_COLUMNS = 6
+_HEAD_WIDTH = 10
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,8 @@ def _latex(table: ResultTable) -> str:
     lines = [
         r"% Needs \usepackage{booktabs}. With graphicx too, a wide table shrinks to fit.",
         r"\begin{table}",
-        r"\centering\small\sloppy",
+        r"\centering\small\sloppy"
+        + r"\setlength{\tabcolsep}{3pt}" * (len(columns) > _MOST_ROOMY_COLUMNS),
         rf"\caption{{{latex_text(caption(table))} Signature: {signature}.}}",
         r"\sbox0{%",
         rf"\begin{{tabular}}{{{''.join('r' if column.numeric else 'l' for column in columns)}}}",
@@ -62,7 +67,7 @@ def _latex(table: ResultTable) -> str:
         *_latex_subset_heads(columns, len(table.metrics)),
         " & ".join(_latex_head(column.head) for column in columns) + r" \\",
         r"\midrule",
-        *(" & ".join(map(latex_text, cells)) + r" \\" for cells in _lines(columns)),
+        *(line for cells in _lines(columns) for line in _latex_rows(cells, columns)),
         r"\bottomrule",
         r"\end{tabular}}",
         r"\ifdefined\resizebox\ifdim\wd0>\linewidth",
@@ -74,12 +79,25 @@ def _latex(table: ResultTable) -> str:
     return "\n".join([*lines, ""])
 
 
+def _latex_rows(cells: Sequence[str], columns: Sequence[_Column]) -> Iterator[str]:
+    """In a wide table, intervals go under their scores."""
+    is_wide = len(columns) > _MOST_ROOMY_COLUMNS
+    parts = [
+        cell.partition(" (") if is_wide and column.numeric else (cell, "", "")
+        for cell, column in zip(cells, columns, strict=True)
+    ]
+    yield " & ".join(latex_text(score) for score, _, _ in parts) + r" \\"
+    if any(rest for _, _, rest in parts):
+        below = (rest and rf"{{\scriptsize({latex_text(rest)}}}" for _, _, rest in parts)
+        yield " & ".join(below) + r" \\"
+
+
 def _latex_head(head: str) -> str:
-    """A label such as `F, line breaks` takes two lines, to keep its column narrow."""
-    top, comma, rest = head.partition(", ")
-    if not comma:
+    """A long label takes several lines, to keep its column narrow."""
+    lines = textwrap.wrap(head, _HEAD_WIDTH, break_long_words=False)
+    if len(lines) < 2:
         return latex_text(head)
-    return rf"\shortstack[r]{{{latex_text(top)}\strut\\{latex_text(rest)}}}"
+    return r"\shortstack[r]{" + r"\strut\\".join(map(latex_text, lines)) + "}"
 
 
 def _latex_subset_heads(columns: Sequence[_Column], width: int) -> Iterator[str]:

@@ -79,6 +79,7 @@ class OmrEncoding(Task[Staff, str, str]):
             "noisy (recognition errors in the input), unkeyed (clef and key only where a piece "
             "begins) or noisy-unkeyed.",
             "dataset",
+            labels_dataset=True,
         ),
         Option("contextual", bool, False, "Write the contextual agnostic encoding.", "export"),
     )

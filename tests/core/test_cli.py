@@ -90,3 +90,9 @@ def test_every_task_keeps_the_contract(cli, name):
 def test_built_in_datasets_have_their_registered_digests(task, name):
     (source,) = (source for source in get_task(task).datasets if source.name == name)
     assert harness.load_dataset(task, name).digest == source.digest
+
+
+def test_a_task_option_given_twice_is_refused(cli):
+    finished = cli("run", "--task", "omr-layout", "--strategy", "random", "--strategy=ink")
+    assert (finished.status, finished.out) == (2, "")
+    assert "--strategy takes one value" in finished.err

@@ -328,3 +328,16 @@ def test_the_commands(cli):
 
 def test_a_project_names_no_local_path(painted):
     assert str(Path.cwd()) not in Path("project/project.json").read_text()
+
+
+def test_masks_that_show_the_scan_are_refused(painted):
+    for number in (1, 2, 3):
+        save(f"project/annotations/{painted[0].stem}_{number}.png", np.full((32, 32, 4), 200, "u1"))
+    with pytest.raises(InputError, match="Hide the scan"):
+        step()
+
+
+def test_a_misnamed_mask_is_pointed_out(painted, caplog):
+    save("project/annotations/002_1.png", np.zeros((32, 32), np.uint8))
+    assert not step().undone
+    assert "'002_1.png' in project/annotations belong to no patch" in caplog.text

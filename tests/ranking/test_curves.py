@@ -37,8 +37,8 @@ def test_the_table_and_json(cli):
 
 def test_the_plot_keeps_names_as_text():
     harness.curves("omr-encoding", plot="plots/curve.SVG")
-    texts = set(ElementTree.parse("plots/curve.SVG").getroot().itertext())
-    assert {"quick", f"slow {MARKUP}", "Training staves"} <= texts
+    texts = list(ElementTree.parse("plots/curve.SVG").getroot().itertext())
+    assert [texts.count(text) for text in ("quick", f"slow {MARKUP}", "Training staves")] == [1] * 3
     with pytest.raises(harness.InputError, match=r"\.svg, \.png, \.pdf"):
         harness.curves("omr-encoding", plot="corpus.jsonl")
 
@@ -66,3 +66,15 @@ def test_a_curve_is_verified_whole_and_removed_only_on_purpose(cli):
     assert cli("remove", "quick").status == 2
     assert cli("remove", "quick", "--curve").status == 0
     assert {path.name for path in Path("submissions").glob("*/*/*")} == {"slow-b"}
+
+
+def test_a_path_finds_the_entries_that_were_made_with_options(staves, write):
+    write("other.jsonl", Path("corpus.jsonl").read_text().replace("L2", "L1"))
+    where = {"dataset": "other.jsonl", "name": "mine", "budget": 3}
+    noisy = harness.submit("omr-encoding", staves, condition="noisy", **where)
+    assert noisy.dataset.name.startswith("other-noisy-")
+    assert noisy.signature in harness.export("omr-encoding", "other.jsonl")
+    assert [curve.name for curve in harness.curves("omr-encoding", "other.jsonl")] == ["mine"]
+    harness.submit("omr-encoding", staves, fold_count=5, **where)
+    with pytest.raises(harness.InputError, match="Choose a dataset"):
+        harness.export("omr-encoding", "other.jsonl")

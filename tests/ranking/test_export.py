@@ -102,7 +102,7 @@ def test_any_text_survives_a_markdown_table(text):
 
 
 def test_latex_spells_out_what_its_fonts_lack():
-    assert latex_text("[é] a--b 5% 音") == r"{}[\'{e}] a-{}-b 5\% [U+97F3]"
+    assert latex_text("[é] a--b 5% λ 音") == r"{}[\'{e}] a-{}-b 5\% $\lambda$ [U+97F3]"
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
@@ -111,7 +111,9 @@ def test_latex_spells_out_what_its_fonts_lack():
 def test_latex_compiles_with_hostile_names(export, write, packages):
     export("--out", "wide.tex", "--baseline", "e0", "--subsets", "all", "en")
     export("--out", "plain.tex", "--baseline", "e2", "--metrics", "wer")
-    alphabet = latex_text(" ".join(map(chr, [*range(0x250), *range(0x2010, 0x2030)])))
+    alphabet = latex_text(
+        " ".join(map(chr, [*range(0x250), *range(0x391, 0x3CA), *range(0x2010, 0x2030)]))
+    )
     body = rf"\listoftables\input{{wide}}\input{{plain}}\raggedright {alphabet}"
     start = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
     write("paper.tex", start + body + r"\end{document}")

@@ -86,6 +86,8 @@ def annotate(
     if status.validation:
         scores = (f"{name[3:]} {f1:.1f}" for name, f1 in status.validation.items())
         print(f"F1 on the newest, which was not trained on: {', '.join(scores)}.")
+    if status.undone:
+        print("The last round scored worse, so the model before it stands. Its patch stays in use.")
     for path, painted in status.waiting.items():
         state = "new" if path in status.proposed else f"{int(100 * painted)}% painted"
         print(printable(f"To paint: {path} ({state})"))

@@ -23,8 +23,7 @@ from harness.running.recipe import builtin_system
 from harness.running.system import System, import_file, system_in
 from harness.task import Options
 
-from ..active.judging import Marks
-from ..active.loop import Loop
+from ..active.loop import Loop, Round
 from ..active.options import STRATEGY_NAMES
 from ..active.pool import Annotation
 from ..systems.catalog import SYSTEMS
@@ -77,21 +76,21 @@ class Learner:
             keys.append(_digest(keys[-1], page.id, image, patch.box, masks))
         return keys
 
-    def learn(self, annotated: Sequence[Annotation]) -> Marks | None:
+    def learn(self, annotated: Sequence[Annotation]) -> Round | None:
         """One round for each patch from the second on, going on from the last that is cached."""
         paths = [cache_path("omr-layout", "models", key) for key in self.keys(annotated)]
         done = max((count for count, path in enumerate(paths) if path.is_file()), default=1)
-        marks: Marks | None = None
+        last: Round | None = None
         if done > 1:
-            self.system.instance, marks = pickle.loads(paths[done].read_bytes())
+            self.system.instance, last = pickle.loads(paths[done].read_bytes())
             self.loop.is_trained = True
         with progress_bar("Training") as report, TemporaryDirectory() as scratch:
             self.system.checkpoints = Path(scratch)
             for count in range(done + 1, len(annotated) + 1):
                 report(count - done - 1, len(annotated) - done)
-                marks = self.loop.train(annotated[:count]).marks
-                write_atomically(paths[count], cloudpickle.dumps((self.system.instance, marks)))
-        return marks
+                last = self.loop.train(annotated[:count])
+                write_atomically(paths[count], cloudpickle.dumps((self.system.instance, last)))
+        return last
 
 
 def _digest(*parts: object) -> str:

@@ -14,11 +14,12 @@ from harness.errors import InputError, name_some
 from harness.files.atomic import write_atomically
 from harness.files.entries import FileEntry, open_entries
 from harness.files.text import read_text
+from harness.messages import log
 
 from ..bitmaps import expand, unpack
 from ..item import Page, read_image
 from ..legend import LEGEND_FILE, Legend, parse_legend
-from ..masks import read_mask
+from ..masks import MOSTLY, read_mask
 from ..names import BACKGROUND
 from ..patches import Patch
 from ..pictures import IMAGE_SUFFIXES, as_shown, opened
@@ -103,6 +104,13 @@ def read_paintings(folder: Path, project: Project) -> list[Painting]:
         raise InputError(f"{path} lacks the project's layer {name_some(absent)}. Put it back.")
     with ExitStack() as stack:
         files = stack.enter_context(open_entries(masks, IMAGE_SUFFIXES)) if masks.is_dir() else []
+        starts = tuple(f"{proposal.name.lower()}_" for proposal in project.patches)
+        if strays := [file.name for file in files if not file.stem.lower().startswith(starts)]:
+            log.warning(
+                "%s in %s belong to no patch, and are not used. Name a mask after its image and "
+                "layer, as in %s_staff.png.",
+                *(name_some(strays), masks, project.patches[-1].name if starts else "IMAGE"),
+            )
         return [
             _painting(proposal, _sheets(proposal, files, legend), legend, project.layers)
             for proposal in project.patches
@@ -136,6 +144,11 @@ def _painting(
             masks[name if name in layers else BACKGROUND] |= unpack(
                 expand(bitmap, drawn.size), width
             )
+    if len(full := [name for name in layers if masks[name].mean() > MOSTLY]) > 1:
+        raise InputError(
+            f"The masks of {proposal.name} put most of the patch in {' and '.join(full)} at once. "
+            "Hide the scan, and save each layer's paint alone."
+        )
     ink = np.logical_or.reduce([masks[name] for name in layers])
     known = ink | masks[BACKGROUND]
     masks[BACKGROUND] &= ~ink

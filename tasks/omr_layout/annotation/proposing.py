@@ -41,6 +41,8 @@ class Status:
     proposed: Sequence[Path]
     """Those of them that this call added."""
     ended: Literal["target", "pool"] | None
+    undone: bool
+    """Whether the last round made the model worse, so that the one before it stands."""
 
 
 def annotate(
@@ -85,7 +87,8 @@ def annotate(
         record.write(folder)  # the choices of this call outlast a kill during training
 
         annotated = [(collection[p.proposal.page], p.patch) for p in paintings if p.is_usable]
-        marks = learner.learn(annotated)
+        last = learner.learn(annotated)
+        marks = last.marks if last else None
         reached = marks is not None and learner.loop.reaches_target(marks, annotated)
         waiting = {image_path(folder, p.proposal): p.painted for p in paintings if not p.is_usable}
         # The first round needs two patches: one to train on, and one to validate.
@@ -104,6 +107,7 @@ def annotate(
         waiting | dict.fromkeys(proposed, 0.0),
         proposed,
         "target" if reached else "pool" if len(added) < needed else None,
+        last is not None and not last.kept,
     )
 
 
