@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from .registry import get_task
 from .task import AnyTask, Options
 
 DatasetLike = str | PathLike[str] | Dataset[Any, Any] | None
+_id_of = attrgetter("item.id")
 
 
 def load_dataset(task: str, dataset: DatasetLike = None, **options: Any) -> Dataset[Any, Any]:
@@ -62,13 +64,13 @@ def _load(
     task: AnyTask, path: Path, options: Options, source: Source | None = None
 ) -> Dataset[Any, Any]:
     contents = task.load(path, task.with_defaults(options, "dataset"))
-    examples = sorted(contents.examples, key=lambda example: example.item.id)
+    examples = sorted(contents.examples, key=_id_of)
     if not examples:
         raise InputError(f"{path} holds no {task.item_nouns[1]} for {task.name}.")
-    training = sorted(contents.training, key=lambda example: example.item.id)
+    training = sorted(contents.training, key=_id_of)
     every = [*examples, *training]
-    repeated = [id_ for id_, n in Counter(e.item.id for e in every).items() if n > 1]
-    if repeated:
+    if len(set(map(_id_of, every))) < len(every):
+        repeated = [id_ for id_, n in Counter(map(_id_of, every)).items() if n > 1]
         raise InputError(f"{path} repeats the ids {name_some(repeated)}. Ids must be unique.")
     rows = ((e.item.id, e.group, e.subset, e.fold, task.content(e)) for e in every)
     digest = content_digest(chain(rows, [len(training)] if training else []))

@@ -26,13 +26,14 @@ class Split:
 def deal_folds(groups: Sequence[str], inputs: Sequence[str], count: int) -> list[int]:
     """Give each item a fold: groups stay whole, sizes are balanced, and order plays no part."""
     bundle_of = _bundle_twins(groups, inputs, largest=len(groups) // (10 * count))
-    sizes = Counter(bundle_of[group] for group in groups)
+    bundles = [bundle_of[group] for group in groups]
+    sizes = Counter(bundles)
     folds = [(0, fold) for fold in range(count)]
     fold_of = {}
     for bundle in sorted(sizes, key=lambda b: (-sizes[b], hashlib.sha256(b.encode()).digest())):
         size, fold_of[bundle] = folds[0]
         heapq.heapreplace(folds, (size + sizes[bundle], fold_of[bundle]))
-    return [fold_of[bundle_of[group]] for group in groups]
+    return [fold_of[bundle] for bundle in bundles]
 
 
 def _bundle_twins(groups: Sequence[str], inputs: Sequence[str], largest: int) -> dict[str, str]:
@@ -50,8 +51,8 @@ def _bundle_twins(groups: Sequence[str], inputs: Sequence[str], largest: int) ->
         return group
 
     first_holder: dict[str, str] = {}
-    repeats = Counter(inputs)
-    twins = [pair for pair in zip(groups, inputs, strict=True) if repeats[pair[1]] > 1]
+    repeated = {value for value, times in Counter(inputs).items() if times > 1}
+    twins = [pair for pair in zip(groups, inputs, strict=True) if pair[1] in repeated]
     for group, value in sorted(twins):
         if (holder := first_holder.setdefault(value, group)) != group:
             first, second = sorted((leader(holder), leader(group)))

@@ -16,6 +16,9 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            # This ages the new objects unscanned, or the next collections would go through them.
+            gc.freeze()
+            gc.unfreeze()
             gc.enable()
 
 

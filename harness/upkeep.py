@@ -11,6 +11,7 @@ from typing import Any, Literal
 from .catalog import DatasetLike, candidates, load_dataset
 from .dataset import Dataset
 from .errors import HarnessError, InputError, name_some
+from .memory import collector_paused
 from .predictions import match_predictions
 from .protocol import split_budget
 from .publishing import output_files
@@ -116,6 +117,7 @@ def _without_digest(name: str) -> str:
     return re.sub(r"-[0-9a-f]{8}$", "", name)
 
 
+@collector_paused()
 def derive(entry: Entry, stored: Result, finder: DatasetFinder) -> Scored:
     """Score an entry's predictions as they are now."""
     task, dataset = get_task(entry.task), finder.find(entry, stored)

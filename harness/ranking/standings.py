@@ -10,6 +10,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ..dataset import content_digest
 from ..errors import HarnessError, InputError, counted, name_some
@@ -96,10 +97,13 @@ class Board:
 
     def row(self, key: str) -> Row:
         """A ranked or unranked entry, by its `key`."""
-        rows = {row.key: row for row in (*self.rows, *(apart.row for apart in self.unranked))}
-        if key not in rows:
-            raise InputError(f"There is no scored entry {key!r}. Try {name_some(rows)}.")
-        return rows[key]
+        if key not in self._by_key:
+            raise InputError(f"There is no scored entry {key!r}. Try {name_some(self._by_key)}.")
+        return self._by_key[key]
+
+    @cached_property
+    def _by_key(self) -> dict[str, Row]:
+        return {row.key: row for row in (*self.rows, *(apart.row for apart in self.unranked))}
 
     def standings(self, subset: str | None = None) -> list[Standing]:
         """The ranked entries, best score first."""

@@ -1,13 +1,15 @@
 """The paper's Tables 1 and 2, for any corpus."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from statistics import fmean, multimode
 
 import numpy as np
 
 from harness.blocks import Table
 from harness.folds import Split
+from harness.memory import collector_paused
 
 from .item import StaffExample, contextual_staff
 from .notation.agnostic import parse_symbol
@@ -17,17 +19,18 @@ from .notation.keys import has_ambiguous_key, written_key
 _COLUMNS = ("Statistic", "Value")
 
 
+@collector_paused()
 def corpus_tables(examples: Sequence[StaffExample], splits: Sequence[Split]) -> list[Table]:
     return [_size_table(examples, splits), _content_table(examples)]
 
 
 def _size_table(examples: Sequence[StaffExample], splits: Sequence[Split]) -> Table:
-    plain = {e.item.id: e.item.agnostic for e in examples}
-    contextual = {e.item.id: " ".join(contextual_staff(e.item)) for e in examples}
-    input_length = fmean(len(text.split()) for text in plain.values())
-    target_length = fmean(len(e.reference.split()) for e in examples)
-    vocabulary, unknown = _vocabulary(plain, splits)
-    contextual_vocabulary, contextual_unknown = _vocabulary(contextual, splits)
+    input_length = fmean([len(e.item.agnostic.split()) for e in examples])
+    target_length = fmean([len(e.reference.split()) for e in examples])
+    vocabulary, unknown = _vocabulary(examples, splits, lambda e: e.item.agnostic.split())
+    contextual_vocabulary, contextual_unknown = _vocabulary(
+        examples, splits, lambda e: contextual_staff(e.item)
+    )
     rows: list[tuple[str, str | int]] = [
         ("Number of staves", len(examples)),
         ("Mean length, agnostic", f"{input_length:.1f}"),
@@ -44,16 +47,21 @@ def _size_table(examples: Sequence[StaffExample], splits: Sequence[Split]) -> Ta
     return Table("Size and vocabulary (the paper's Table 1)", _COLUMNS, rows, note)
 
 
-def _vocabulary(texts: Mapping[str, str], splits: Sequence[Split]) -> tuple[int, str]:
+def _vocabulary(
+    examples: Sequence[StaffExample],
+    splits: Sequence[Split],
+    symbols_of: Callable[[StaffExample], list[str]],
+) -> tuple[int, str]:
     """The number of distinct symbols, and the share of a test fold's that training lacks."""
-    if not splits:
-        return len({symbol for text in texts.values() for symbol in text.split()}), "no folds"
-    in_fold = {s.name: {x for e in s.test for x in texts[e.item.id].split()} for s in splits}
+    in_fold: defaultdict[str | None, set[str]] = defaultdict(set)
+    for example in examples:
+        in_fold[example.fold].update(symbols_of(example))
     ratios = []
     for split in splits:
-        trained = set[str]().union(*(in_fold[name or ""] for name in {e.fold for e in split.train}))
+        trained = set[str]().union(*(in_fold[name] for name in {e.fold for e in split.train}))
         ratios.append(len(in_fold[split.name] - trained) / max(1, len(in_fold[split.name])))
-    return len(set[str]().union(*in_fold.values())), f"{fmean(ratios):.2f}"
+    size = len(set[str]().union(*in_fold.values()))
+    return size, f"{fmean(ratios):.2f}" if ratios else "no folds"
 
 
 def _seen_in_training(splits: Sequence[Split]) -> str | int:
@@ -66,12 +74,12 @@ def _seen_in_training(splits: Sequence[Split]) -> str | int:
 
 def _content_table(examples: Sequence[StaffExample]) -> Table:
     notes, others, clefs, ambiguous = [], [], 0, 0
+    is_note = cache(lambda token: parse_symbol(token).is_note)
     for example in examples:
         tokens = example.item.agnostic.split()
-        symbols = list(map(parse_symbol, tokens))
-        notes.append(sum(symbol.is_note for symbol in symbols))
-        others.append(len(symbols) - notes[-1])
-        clefs += any(symbol.kind == "clef" for symbol in symbols)
+        notes.append(sum(map(is_note, tokens)))
+        others.append(len(tokens) - notes[-1])
+        clefs += any(parse_symbol(token).kind == "clef" for token in tokens)
         ambiguous += has_ambiguous_key(tokens)
     pages = Counter(e.item.page for e in examples if e.item.page is not None)
     keyed = list(_altered_by_key(examples))
@@ -98,6 +106,7 @@ def _spread(values: Sequence[int]) -> str:
 def _altered_by_key(examples: Sequence[StaffExample]) -> Iterator[tuple[int, int]]:
     """For each staff with a key signature, its notes that the key alters and all its notes."""
     key_of_piece: dict[str | None, frozenset[tuple[str, str]]] = {}
+    key_of, pitch_of = cache(key_pitches), cache(note_pitch)
     for example in sorted(examples, key=lambda e: e.item.index or 0):
         staff, key = example.item, frozenset[tuple[str, str]]()
         if "clef" not in staff.agnostic and staff.piece is not None:
@@ -106,9 +115,9 @@ def _altered_by_key(examples: Sequence[StaffExample]) -> Iterator[tuple[int, int
             key = key_pitches(spell_key(written_key(staff.agnostic.split()))) or key
         has_key, altered, notes = bool(key), 0, 0
         for symbol in example.reference.split():
-            if (changed := key_pitches(symbol)) is not None:
+            if (changed := key_of(symbol)) is not None:
                 key, has_key = changed, has_key or bool(changed)
-            elif pitch := note_pitch(symbol):
+            elif pitch := pitch_of(symbol):
                 unspelled = staff.notation == "mens" and not pitch[1] and pitch[0] in dict(key)
                 altered, notes = altered + (pitch in key or unspelled), notes + 1
         key_of_piece[staff.piece] = key

@@ -34,8 +34,7 @@ def commonest_errors(examples: Sequence[StaffExample], outputs: Sequence[str], t
         pair
         for example, output in zip(examples, outputs, strict=True)
         if output != example.reference
-        for pair in _aligned(example, output)
-        if pair.mark
+        for pair in _aligned(example, output, with_hits=False)
     )
     rows = [
         (pair.reference or "(none)", pair.output or "(none)", times)
@@ -44,12 +43,13 @@ def commonest_errors(examples: Sequence[StaffExample], outputs: Sequence[str], t
     return Table("Commonest errors", ("Reference", "Output", "Times"), rows)
 
 
-def _aligned(example: StaffExample, output: str) -> list[Pair]:
+def _aligned(example: StaffExample, output: str, with_hits: bool = True) -> list[Pair]:
     sides = example.reference.split(), kern_symbols(output, example.item.notation)
     codes: dict[str, int] = {}
     coded = [[codes.setdefault(symbol, len(codes)) for symbol in side] for side in sides]
     return [
         Pair(*symbols, _MARKS[tag])
         for tag, start, end, output_start, output_end in Levenshtein.opcodes(*coded).as_list()
+        if with_hits or tag != "equal"
         for symbols in zip_longest(sides[0][start:end], sides[1][output_start:output_end])
     ]

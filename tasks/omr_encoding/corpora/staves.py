@@ -1,7 +1,9 @@
 """From a corpus's rows to examples: symbols, notation, groups and folds."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+
+import numpy as np
 
 from harness.dataset import About, Contents, Example
 from harness.errors import InputError, counted
@@ -9,11 +11,14 @@ from harness.files.tables import Row
 from harness.folds import deal_folds
 
 from ..item import Staff
-from ..notation.agnostic import agnostic_text, single_spaced
+from ..notation.agnostic import single_spaced, without_separators
 from ..notation.kern import Notation, has_duration, is_mensural, read_token, without_comments
 
 FOLDS = 10
 MOST_SYMBOLS = 10_000
+
+_INDEX = re.compile(r"[0-9]{1,9}")
+_STAVES_AT_ONCE = 200
 
 
 def staff_text(value: object) -> str:
@@ -29,53 +34,69 @@ def staff_text(value: object) -> str:
 
 
 def build_corpus(rows: Sequence[Row], about: About, fold_count: int | None) -> Contents[Staff, str]:
-    targets, notations = _read_targets([without_comments(_side(row, "kern")) for row in rows])
+    targets, notations = _read_targets([*map(without_comments, _texts(rows, "kern"))])
     if rows and not any(targets):
         raise InputError(f"{rows[0].where}: every target in the corpus is empty.")
-    staves = [_staff(row, notation) for row, notation in zip(rows, notations, strict=True)]
-    _check_rows(rows, staves, targets)
-    groups = [_group(staff) for staff in staves]
-    folds = _own_folds(rows, fold_count) or _dealt_folds(groups, staves, fold_count)
-    examples = [
-        Example(staff, target, group, row.group("subset"), fold)
-        for row, staff, target, group, fold in zip(
-            rows, staves, targets, groups, folds, strict=True
-        )
-    ]
-    kinds = {group.partition(":")[0] for group in groups}
+    ids = [row.id for row in rows]
+    inputs = _single_spaced([*map(without_separators, _texts(rows, "agnostic"))])
+    pages, pieces = _labels(rows, "page"), _labels(rows, "piece")
+    staves = [*map(Staff, ids, inputs, notations, pages, pieces, _indices(rows))]
+    _refuse_repeats(rows, ids)
+    _refuse_long_targets(rows, targets)
+    groups = [*map(_group, staves)]
+    folds = _own_folds(rows, fold_count) or _dealt_folds(groups, inputs, fold_count)
+    examples = [*map(Example, staves, targets, groups, _labels(rows, "subset"), folds)]
+    kinds = {group.partition(":")[0] for group in set(groups)}
     return Contents(examples, kinds.pop() if len(kinds) == 1 else "group", about)
 
 
-def _side(row: Row, column: str) -> str:
-    try:
-        return staff_text(row.cells[column])
-    except ValueError as error:
-        raise InputError(f'{row.where}, "{column}": {error}.') from None
+def _texts(rows: Sequence[Row], column: str) -> Iterator[str]:
+    for row in rows:
+        try:
+            yield staff_text(row.cells[column])
+        except ValueError as error:
+            raise InputError(f'{row.where}, "{column}": {error}.') from None
 
 
-def _staff(row: Row, notation: Notation) -> Staff:
-    index = row.group("index")
-    if index is not None and not re.fullmatch(r"[0-9]{1,9}", index):
-        raise InputError(f'{row.where}: "index" must be a whole number, not {index!r}.')
-    return Staff(
-        id=row.id,
-        agnostic=agnostic_text(_side(row, "agnostic")),
-        notation=notation,
-        page=row.group("page"),
-        piece=row.group("piece"),
-        index=None if index is None else int(index),
-    )
+def _labels(rows: Sequence[Row], column: str) -> list[str | None]:
+    return [row.group(column) if column in row.cells else None for row in rows]
 
 
-def _check_rows(rows: Sequence[Row], staves: Sequence[Staff], targets: Sequence[str]) -> None:
+def _indices(rows: Sequence[Row]) -> Iterator[int | None]:
+    for row, index in zip(rows, _labels(rows, "index"), strict=True):
+        if index is not None and not _INDEX.fullmatch(index):
+            raise InputError(f'{row.where}: "index" must be a whole number, not {index!r}.')
+        yield None if index is None else int(index)
+
+
+def _single_spaced(texts: Sequence[str]) -> list[str]:
+    """Most corpora already are, which NumPy tells of many staves at once."""
+    spaced: list[str] = []
+    for start in range(0, len(texts), _STAVES_AT_ONCE):
+        batch = texts[start : start + _STAVES_AT_ONCE]
+        codes = np.frombuffer(" ".join(["", *batch, ""]).encode(errors="replace"), np.int8)
+        spaces = codes == ord(" ")
+        # As signed bytes, control characters and all that is not ASCII lie below the space.
+        is_plain = codes.min() >= ord(" ") and not (spaces[1:] & spaces[:-1]).any()
+        spaced += batch if is_plain else map(single_spaced, batch)
+    return spaced
+
+
+def _refuse_repeats(rows: Sequence[Row], ids: Sequence[str]) -> None:
+    if len(set(ids)) == len(ids):
+        return
     places: dict[str, Row] = {}
-    for row, staff, target in zip(rows, staves, targets, strict=True):
-        if (first := places.setdefault(staff.id, row)) is not row:
+    for row, id_ in zip(rows, ids, strict=True):
+        if (first := places.setdefault(id_, row)) is not row:
             raise InputError(
-                f"{row.where}: the id {staff.id!r} is repeated, after {first.where}. Give each "
-                "staff its own id."
+                f"{row.where}: the id {id_!r} is repeated, after {first.where}. Give each staff "
+                "its own id."
             )
-        if target.count(" ") >= MOST_SYMBOLS:
+
+
+def _refuse_long_targets(rows: Sequence[Row], targets: Sequence[str]) -> None:
+    for row, target in zip(rows, targets, strict=True):
+        if len(target) > MOST_SYMBOLS and target.count(" ") >= MOST_SYMBOLS:
             raise InputError(f"{row.where}: a staff may have at most {MOST_SYMBOLS:,} symbols.")
 
 
@@ -92,7 +113,7 @@ def _read_targets(texts: Sequence[str]) -> tuple[list[str], list[Notation]]:
         ]
     readings = {name: {t: read_token(t, name) for t in tokens} for name in set(notations)}
     if all(token == symbol for table in readings.values() for token, symbol in table.items()):
-        return list(map(single_spaced, texts)), notations
+        return _single_spaced(texts), notations
     targets = [
         " ".join(filter(None, map(readings[notation].__getitem__, text.split())))
         for text, notation in zip(texts, notations, strict=True)
@@ -107,7 +128,7 @@ def _group(staff: Staff) -> str:
 
 
 def _own_folds(rows: Sequence[Row], fold_count: int | None) -> Sequence[str | None]:
-    folds = [row.group("fold") for row in rows]
+    folds = _labels(rows, "fold")
     if not any(folds):
         return []
     if None in folds:
@@ -121,7 +142,7 @@ def _own_folds(rows: Sequence[Row], fold_count: int | None) -> Sequence[str | No
 
 
 def _dealt_folds(
-    groups: Sequence[str], staves: Sequence[Staff], fold_count: int | None
+    groups: Sequence[str], inputs: Sequence[str], fold_count: int | None
 ) -> Sequence[str | None]:
     available = len(set(groups))
     if available < (fold_count or FOLDS):
@@ -131,5 +152,5 @@ def _dealt_folds(
             f"--fold-count {fold_count} is too many: the corpus has "
             f"{counted(available, 'piece or page', 'pieces or pages')} to deal out."
         )
-    dealt = deal_folds(groups, [staff.agnostic for staff in staves], fold_count or FOLDS)
-    return list(map(str, dealt))
+    names = [*map(str, range(fold_count or FOLDS))]
+    return [names[fold] for fold in deal_folds(groups, inputs, len(names))]

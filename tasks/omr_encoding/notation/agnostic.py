@@ -10,6 +10,7 @@ SEQUENCE_MARKS = frozenset({"<sos>", "<eos>"})
 
 # A comma ends a symbol. A slash does so only after a whole position: `metersign.C/-L3` is one.
 _SEPARATOR = re.compile(r",(?=\s|$)|(?<!\S)/(?!\S)|([:-][LS]-?\d+)/")
+_MAY_SEPARATE = re.compile(r"/(?<![^\d\s]/)")  # far quicker to look for
 _SYMBOL = re.compile(r"(?P<glyph>[^@]+?)(?:@.*)?[:-](?P<position>[LS]-?\d{1,2})")
 _STEM = re.compile(r"_(up|down)$")
 
@@ -21,11 +22,16 @@ def single_spaced(text: str) -> str:
 
 def agnostic_text(text: str) -> str:
     """A staff with single spaces between its symbols, each spelled as it was given."""
-    if "," in text or "/" in text:
+    return single_spaced(without_separators(text))
+
+
+def without_separators(text: str) -> str:
+    """With only white space between its symbols, and no sequence marks."""
+    if "," in text or ("/" in text and _MAY_SEPARATE.search(text)):
         text = _SEPARATOR.sub(r"\1 ", text)
     if "<" in text:
         return " ".join(symbol for symbol in text.split() if symbol not in SEQUENCE_MARKS)
-    return single_spaced(text)
+    return text
 
 
 def agnostic_symbols(text: str) -> list[str]:
