@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -64,8 +65,8 @@ class CommandHost:
             self._workspace.make_private()
             environment["HARNESS_SEED"] = str(lesson.seed)
         process = self._workspace.start(self._recipe.command, environment)
-        lines = [*(lesson.lines if lesson else ()), *(job.line for job in jobs), b""]
-        process.send(b"\n".join(lines))
+        lines = chain(lesson.lines() if lesson else (), (job.line for job in jobs))
+        process.send(line + b"\n" for line in lines)
         process.close_input()
         return process
 

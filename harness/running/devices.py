@@ -14,6 +14,9 @@ from ..errors import InputError
 
 DevicesLike = str | Sequence[str] | None
 _MOST_UNASKED_WORKERS = 10
+# Above what the SMTs take: 0.4 GB for a lesson of 13 MB of JSON, and 1.4 GB for one of 60 MB.
+_WORKER_BYTES, _BYTES_PER_LESSON_BYTE = 300 << 20, 30
+_SHARE_OF_FREE_MEMORY = 0.75
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
@@ -61,6 +64,14 @@ def choose_devices(devices: DevicesLike, single_threaded: bool = False) -> list[
         names = [f"cuda:{index}" for index in range(len(gpus))] or ["cpu"]
     threads = max(1, _cores() // len(names)) if len(names) > 1 else None
     return [Device(_gpu_named(name, gpus), True, threads) for name in names]
+
+
+def workers_in_memory(lesson_bytes: int) -> int:
+    """How many unasked workers can learn from this much JSON at once, and never none."""
+    import psutil
+
+    each = _WORKER_BYTES + _BYTES_PER_LESSON_BYTE * lesson_bytes
+    return max(1, int(_SHARE_OF_FREE_MEMORY * psutil.virtual_memory().available // each))
 
 
 def visible_gpus() -> list[Gpu]:

@@ -15,6 +15,7 @@ from ..cache import cache_path
 from ..dataset import Dataset, Example, content_digest
 from ..errors import InputError, counted, missing_extra
 from ..folds import in_folds
+from ..memory import collector_paused
 from ..messages import log, progress_bar
 from ..predictions import Outputs
 from ..protocol import BudgetLike
@@ -22,7 +23,7 @@ from ..result import Provenance
 from ..submission import SystemSpec
 from ..task import AnyTask, Options
 from .checkpoints import discard_checkpoints
-from .devices import Device, DevicesLike, choose_devices
+from .devices import Device, DevicesLike, choose_devices, workers_in_memory
 from .events import Fact, Host
 from .hosts import local_host
 from .jobs import Stage, plan, plan_lessons
@@ -154,6 +155,8 @@ class Execution:
             journal.add([Fact(around.at_start() | {"blind": bool(self._recipe.command)})])
         if spec.builtin and (forecast := builtin_system(task, spec.builtin).forecast):
             self._say_how_long(forecast, examples, stages, journal)
+        if self._resources.devices is None and self._recipe.single_threaded:
+            self._keep_hosts_that_fit(stages)
         failures = self._work(stages, journal)
         if around:
             journal.add([Fact(around.at_end(journal.sitting.is_blind))])
@@ -163,6 +166,12 @@ class Execution:
             self._outcome(examples, [s for s in stages if s.budget == b], journal, failures, spec)
             for b in budgets
         ]
+
+    def _keep_hosts_that_fit(self, stages: Sequence[Stage]) -> None:
+        lesson_bytes = max((stage.lesson.size for stage in stages if stage.lesson), default=0)
+        if (room := workers_in_memory(lesson_bytes)) < min(len(self._hosts), len(stages)):
+            log.info("Memory has room for %s. --devices sets others.", counted(room, "worker"))
+            del self._hosts[room:]
 
     def _say_how_long(
         self,
@@ -213,6 +222,7 @@ class Execution:
                 scheduler.run(lambda at_work: list(unused))
         return scheduler.failures
 
+    @collector_paused()
     def _outcome(
         self,
         examples: Sequence[Example[Any, Any]],

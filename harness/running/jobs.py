@@ -34,11 +34,22 @@ class Lesson:
 
     key: str
     seed: int
-    lines: Sequence[bytes]
+    parts: Mapping[str, Sequence[bytes]]
+    """For `train` and `validation`, examples as JSON objects that lack their closing brace."""
     inputs: tuple[str, ...]
     course: str
     """Lessons that share it are steps of one active protocol, which one process takes in turn."""
     active_budget: int | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(sum(map(len, openings)) for openings in self.parts.values())
+
+    def lines(self) -> Iterator[bytes]:
+        """Made as they are sent, since all folds share one copy of each example."""
+        for part, openings in self.parts.items():
+            ending = b',"split":"%b"}' % part.encode()
+            yield from (opening + ending for opening in openings)
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,13 @@ class _Input(NamedTuple):
     """The item as a JSON object that lacks its closing brace."""
     files: tuple[str, ...]
     file_prints: bytes
+
+
+class _Taught(NamedTuple):
+    opening: bytes
+    """The item with its reference."""
+    files: tuple[str, ...]
+    digest: bytes
 
 
 @collector_paused()
@@ -76,18 +94,18 @@ def plan_lessons(
     """A stage for each fold, run and budget."""
     input_of = _input_reader(examples[0].item)
     wanted = {example.item.id for example in examples}
-    lines: dict[tuple[str, str], bytes] = {}  # shared by the folds, which overlap
+    made: dict[str, _Taught] = {}  # shared by the folds, which overlap
     stages = []
     for split in splits:
         if not (test := [example for example in split.test if example.item.id in wanted]):
             continue
-        whole = _teaching(split, input_of, lines)
+        whole = _teaching(split, input_of, made)
         for run, budget in product(range(runs), budgets):
             fit_seed = derive_seed(seed, run, "fold", split.name)
             digest, taught, files = (
                 whole
                 if budget is None or budgeting.active
-                else _teaching(_sample(split, budget, budgeting, fit_seed), input_of, lines)
+                else _teaching(_sample(split, budget, budgeting, fit_seed), input_of, made)
             )
             course = f"{digest}-{fit_seed}"
             lesson = Lesson(course, fit_seed, taught, files, course)
@@ -146,16 +164,18 @@ def _jobs(
 
 
 def _teaching(
-    split: Split, input_of: Callable[[Any], _Input], made: dict[tuple[str, str], bytes]
-) -> tuple[str, list[bytes], tuple[str, ...]]:
-    digest, lines, files = hashlib.sha256(), [], list[str]()
+    split: Split, input_of: Callable[[Any], _Input], made: dict[str, _Taught]
+) -> tuple[str, dict[str, list[bytes]], tuple[str, ...]]:
+    def make(example: Example[Any, Any]) -> _Taught:
+        opening, files, file_prints = input_of(example.item)
+        opening += b',"reference":' + to_json(example.reference)
+        digest = hashlib.sha256(opening + file_prints).digest()
+        return made.setdefault(example.item.id, _Taught(opening, files, digest))
+
+    digest, parts, files = hashlib.sha256(), {}, list[str]()
     for part, examples in (("train", split.train), ("validation", split.validation)):
-        for example in examples:
-            given = input_of(example.item)
-            if (key := (part, example.item.id)) not in made:
-                tail = to_json({"split": part, "reference": example.reference})
-                made[key] = b"%b,%b" % (given.opening, tail[1:])
-            lines.append(made[key])
-            files += given.files
-            digest.update(made[key] + given.file_prints)
-    return digest.hexdigest()[:32], lines, tuple(files)
+        taught = [made.get(example.item.id) or make(example) for example in examples]
+        digest.update(b"".join([part.encode(), *(each.digest for each in taught)]))
+        parts[part] = [each.opening for each in taught]
+        files += [file for each in taught for file in each.files]
+    return digest.hexdigest()[:32], parts, tuple(files)

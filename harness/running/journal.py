@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json, to_json
 
 from ..errors import HarnessError
+from ..memory import collector_paused
 from .events import Answer, Fact
 from .fingerprints import Fingerprints, fingerprint, is_code
 
@@ -104,6 +105,7 @@ class Journal:
                 raise HarnessError(f"{path} was edited during the run. Run the system again.")
 
 
+@collector_paused()
 def _read(path: Path) -> tuple[Sitting, dict[str, Kept]]:
     sitting, outputs = Sitting(), {}
     for record in _records(path):

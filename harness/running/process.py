@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -18,6 +18,8 @@ from . import guard
 
 BEAT_SECONDS = 0.2
 _SEARCH_SECONDS = 0.5
+_GATHER_SECONDS = 0.002
+_PIPE_BYTES = 1 << 16
 _LOG_TAIL = 4000
 _LONGEST_LINE = 256 << 20
 
@@ -52,6 +54,7 @@ class Process:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,
+                bufsize=_PIPE_BYTES,
                 start_new_session=True,
             )
         except OSError as error:
@@ -59,7 +62,7 @@ class Process:
             raise HarnessError(f"The system could not start: {error}.") from error
         assert self._guard.stdin
         self._guard.stdin.write(f"{self._child.pid}\n".encode())
-        self._outgoing: SimpleQueue[bytes | None] = SimpleQueue()
+        self._outgoing: SimpleQueue[Iterable[bytes] | None] = SimpleQueue()
         self._incoming: SimpleQueue[bytes] = SimpleQueue()
         self._unfinished = bytearray()
         self._ended = False
@@ -67,9 +70,9 @@ class Process:
         for pump in (self._write, self._read):
             threading.Thread(target=pump, daemon=True).start()
 
-    def send(self, data: bytes) -> None:
-        """Never blocks, even where the child reads nothing."""
-        self._outgoing.put(data)
+    def send(self, pieces: Iterable[bytes]) -> None:
+        """Never blocks, even where the child reads nothing. Pieces are taken as it reads."""
+        self._outgoing.put(pieces)
 
     def close_input(self) -> None:
         self._outgoing.put(None)
@@ -140,13 +143,15 @@ class Process:
     def _write(self) -> None:
         assert self._child.stdin
         with contextlib.suppress(OSError), self._child.stdin as pipe:
-            while (data := self._outgoing.get()) is not None:
-                pipe.write(data)
+            while (pieces := self._outgoing.get()) is not None:
+                pipe.writelines(pieces)
                 pipe.flush()
 
     def _read(self) -> None:
         assert self._child.stdout
         with self._child.stdout as pipe:
-            while chunk := os.read(pipe.fileno(), 1 << 16):
+            while chunk := os.read(pipe.fileno(), _PIPE_BYTES):
                 self._incoming.put(chunk)
+                if len(chunk) < _PIPE_BYTES // 4:  # quick answers are cheaper to take together
+                    time.sleep(_GATHER_SECONDS)
         self._incoming.put(b"")

@@ -4,8 +4,9 @@ import random
 import sys
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ class _PythonHost(ABC):
         self._code: dict[str, str | None] = {}
 
     @abstractmethod
-    def _exchange(self, request: bytes, limit: float) -> Iterator[list[Message]]:
+    def _exchange(self, request: Iterable[bytes], limit: float) -> Iterator[list[Message]]:
         """Send a request, and yield replies up to its last. `limit` is for each silence."""
 
     @abstractmethod
@@ -131,7 +132,7 @@ class _PythonHost(ABC):
             "device": self._device.name,
             "device_was_asked_for": self._device.was_asked_for,
         }
-        request = to_json({"start": start})
+        request = [to_json({"start": start})]
         reply = yield from self._require("start", request, recipe.limits.start)
         self._traits = Traits(reply["learns"], reply["all"], reply["changed"])
         self._started, self._start_seconds = True, time.perf_counter() - began
@@ -147,10 +148,8 @@ class _PythonHost(ABC):
         limits, began = self._recipe.limits, time.perf_counter()
         seed = lesson.seed if lesson else derive_seed(self._recipe.seed, "set up")
         folder = lesson and self._private_folder()
-        request = to_json(
-            {"set_up": seed, "private_folder": folder, "run_began": self._recipe.began}
-        )
-        reply = yield from self._require("start", request, limits.start)
+        set_up = {"set_up": seed, "private_folder": folder, "run_began": self._recipe.began}
+        reply = yield from self._require("start", [to_json(set_up)], limits.start)
         self.batch_size, self._takes_batches = reply["batch_size"], reply["batches"]
         seconds = self._start_seconds + time.perf_counter() - began
         hardware = self._device.hardware(reply["device"])
@@ -163,7 +162,7 @@ class _PythonHost(ABC):
         code = content_digest(sorted(self._code.items()))[:16]
         request = _request(
             "fit",
-            lesson.lines,
+            lesson.lines(),
             lesson.inputs,
             seed=lesson.seed,
             budget=lesson.active_budget,
@@ -175,7 +174,7 @@ class _PythonHost(ABC):
         yield [Fact({"lesson": lesson.key, "training": self._training_seconds, **reply})]
 
     def _require(
-        self, doing: str, request: bytes, limit: float
+        self, doing: str, request: Iterable[bytes], limit: float
     ) -> Generator[list[Event], None, Message]:
         """A step without which no item can be answered."""
         last: Message = {}
@@ -215,12 +214,12 @@ class WorkerHost(_PythonHost):
     def _printed(self) -> str:
         return process.log_since_mark() if (process := self._workspace.process) else ""
 
-    def _exchange(self, request: bytes, limit: float) -> Iterator[list[Message]]:
+    def _exchange(self, request: Iterable[bytes], limit: float) -> Iterator[list[Message]]:
         if (process := self._workspace.process) is None:
             arguments = [sys.executable, "-P", "-X", "faulthandler", "-m", f"{__package__}.worker"]
             process = self._workspace.start(arguments, {"PYTHONHASHSEED": "0"})
         process.mark_log()
-        process.send(request + b"\n")
+        process.send(chain(request, [b"\n"]))
         deadline = time.monotonic() + limit
         while (lines := process.receive()) is not None:
             replies = list(_parsed(lines))
@@ -250,13 +249,18 @@ class InMemoryHost(_PythonHost):
     def _printed(self) -> str:
         return ""
 
-    def _exchange(self, request: bytes, limit: float) -> Iterator[list[Message]]:
-        return ([reply] for reply in self._server.handle(from_json(request)))
+    def _exchange(self, request: Iterable[bytes], limit: float) -> Iterator[list[Message]]:
+        return ([reply] for reply in self._server.handle(from_json(b"".join(request))))
 
 
-def _request(kind: str, lines: Sequence[bytes], inputs: Sequence[str], **more: object) -> bytes:
-    head = to_json({"inputs": inputs, **more})[:-1]
-    return b'%b,"%b":[%b]}' % (head, kind.encode(), b",".join(lines))
+def _request(
+    kind: str, lines: Iterable[bytes], inputs: Sequence[str], **more: object
+) -> Iterator[bytes]:
+    """One JSON object, in pieces: a whole lesson would be another copy of the corpus."""
+    yield b'%b,"%b":[' % (to_json({"inputs": inputs, **more})[:-1], kind.encode())
+    for number, line in enumerate(lines):
+        yield b"," + line if number else line
+    yield b"]}"
 
 
 def _parsed(lines: Sequence[bytes]) -> Iterator[Message]:

@@ -13,6 +13,7 @@ from ..dataset import Dataset, natural_order
 from ..errors import InputError, counted, name_some
 from ..evaluation import open_task, score_with_remarks, split_disclosures
 from ..files.tables import json_lines
+from ..memory import collector_paused
 from ..messages import log
 from ..names import entry_folder_name
 from ..protocol import BudgetLike
@@ -118,6 +119,7 @@ def run(
     return curve[-1].model_copy(update={"curve": curve if result.budget else []})
 
 
+@collector_paused()
 def score_outcome(
     task: AnyTask, dataset: Dataset[Any, Any], outcome: Outcome, options: Options
 ) -> Scored:

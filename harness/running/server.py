@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from ..errors import HarnessError, InputError
+from ..memory import collector_paused
 from ..protocol import Course
 from ..registry import get_task
 from .seeds import seed_generators
@@ -69,11 +70,16 @@ class Server:
             "versions": _library_versions(),
         }
 
-    def _fit(self, request: Message) -> Message:
+    @collector_paused()
+    def _pairs(self, examples: Sequence[Message]) -> dict[str, list[Pair]]:
         parts: dict[str, list[Pair]] = {"train": [], "validation": []}
-        for example in request["fit"]:
+        for example in examples:
             item = self._items.validate_python(example)
             parts[example["split"]].append(Pair(item, example["reference"]))
+        return parts
+
+    def _fit(self, request: Message) -> Message:
+        parts = self._pairs(request.pop("fit"))
         system, seed, reply = self._system, request["seed"], {}
         if self._course is None:
             system.checkpoints = Path(request["checkpoints"])

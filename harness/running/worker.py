@@ -50,8 +50,7 @@ def main() -> None:
     sys.dont_write_bytecode = True
     watch, server = Watch(), Server(_find_target)
     was_blind = False
-    for line in requests:
-        request = from_json(line)
+    for request in map(from_json, requests):
         watch.ignore(request.get("inputs", ()))
         if private := request.get("private_folder"):
             watch.private_root, os.environ["PWD"] = private
