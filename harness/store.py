@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -143,24 +144,7 @@ class Store:
 
     def find_points(self, reference: StoreLike) -> list[Entry]:
         """The entry of that name at each budget, from the smallest to all the training data."""
-        entries, folder = self.entries(), Path(reference)
-        tail = tuple(slug(part) or part for part in folder.parts)
-
-        def is_named(*parts: str) -> bool:
-            return bool(tail) and tuple(map(slug, parts))[-len(tail) :] == tail
-
-        found = (
-            [entry for entry in entries if entry.path.resolve() == folder.resolve()]
-            or [entry for entry in entries if is_named(*entry.path.parts[-3:])]
-            or [entry for entry in entries if is_named(*entry.curve)]
-        )
-        if len({entry.curve for entry in found}) > 1:
-            raise InputError(f"{str(reference)!r} could be {name_some(found)}. Write it in full.")
-        if not found:
-            raise InputError(
-                f"There is no entry {str(reference)!r} in {self.root}. `harness show` lists them."
-            )
-        return sorted(found, key=lambda entry: entry.budget or math.inf)
+        return EntryIndex(self).find_points(reference)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -228,6 +212,39 @@ class Store:
         if not all(target.exists() for _, target in self._set_aside()):
             with self.locked():
                 pass
+
+
+class EntryIndex:
+    """A store's entries as they are now, for looking up many names at the cost of one."""
+
+    def __init__(self, store: Store) -> None:
+        self.root = store.root
+        self._by_folder: defaultdict[Path, list[Entry]] = defaultdict(list)
+        self._by_name: defaultdict[str, list[Entry]] = defaultdict(list)
+        for entry in store.entries():
+            self._by_folder[entry.path.resolve()].append(entry)
+            self._by_name[slug(entry.path.name)].append(entry)
+
+    def find_points(self, reference: StoreLike) -> list[Entry]:
+        folder = Path(reference)
+        tail = tuple(slug(part) or part for part in folder.parts)
+        namesakes = self._by_name[tail[-1]] if tail else []
+
+        def is_named(*parts: str) -> bool:
+            return tuple(map(slug, parts))[-len(tail) :] == tail
+
+        found = (
+            self._by_folder[folder.resolve()]
+            or [entry for entry in namesakes if is_named(*entry.path.parts[-3:])]
+            or [entry for entry in namesakes if is_named(*entry.curve)]
+        )
+        if len({entry.curve for entry in found}) > 1:
+            raise InputError(f"{str(reference)!r} could be {name_some(found)}. Write it in full.")
+        if not found:
+            raise InputError(
+                f"There is no entry {str(reference)!r} in {self.root}. `harness show` lists them."
+            )
+        return sorted(found, key=lambda entry: entry.budget or math.inf)
 
 
 def _free_place_aside(entry: Entry) -> Path:

@@ -18,7 +18,7 @@ from .publishing import output_files
 from .registry import get_task
 from .result import Result
 from .scoring import Scored, score_outputs
-from .store import COUNTS, DEFAULT_STORE, Entry, Store, StoreLike, prediction_names
+from .store import COUNTS, DEFAULT_STORE, Entry, EntryIndex, Store, StoreLike, prediction_names
 
 Status = Literal["verified", "unchanged", "rescored", "waiting", "drifted", "not verified"]
 Entries = StoreLike | Sequence[StoreLike]
@@ -139,8 +139,8 @@ def derive(entry: Entry, stored: Result, finder: DatasetFinder) -> Scored:
 
 def _review(store: Store, entries: Entries, dataset: DatasetLike, rewrite: bool) -> Iterator[Check]:
     names: Sequence[Any] = entries if isinstance(entries, list | tuple) else [entries]
-    finder = DatasetFinder(dataset)
-    for entry in [entry for name in names for entry in store.find_points(name)] or store.entries():
+    finder, index = DatasetFinder(dataset), EntryIndex(store)
+    for entry in [entry for name in names for entry in index.find_points(name)] or store.entries():
         try:
             yield _review_one(store, entry, finder, rewrite)
         except HarnessError as error:

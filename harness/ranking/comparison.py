@@ -12,7 +12,7 @@ from ..files.entries import entry_at
 from ..metrics import Floats, Metric
 from ..predictions import table_predictions
 from ..registry import get_task
-from ..store import COUNTS, DEFAULT_STORE, Store, StoreLike, prediction_names
+from ..store import COUNTS, DEFAULT_STORE, EntryIndex, Store, StoreLike, prediction_names
 from ..task import AnyTask
 from .rows import Row, read_row
 from .samples import items_of, samples_of
@@ -142,8 +142,7 @@ def compare(
 
     Two curves are compared at the largest budget that both have.
     """
-    store = Store(submissions)
-    ours, theirs = store.find_points(first), store.find_points(second)
+    ours, theirs = map(EntryIndex(Store(submissions)).find_points, (first, second))
     level = [(a, b) for a in ours for b in theirs if a.budget == b.budget]
     chosen = level[-1] if level else (ours[-1], theirs[-1])
     return compare_rows(read_row(chosen[0]), read_row(chosen[1]), subset)

@@ -12,7 +12,7 @@ from ..locations import last_location
 from ..messages import log
 from ..protocol import name_at_budget, split_budget
 from ..registry import get_task
-from ..store import DEFAULT_STORE, Entry, Store, StoreLike
+from ..store import DEFAULT_STORE, Entry, EntryIndex, Store, StoreLike
 from .formats import FORMATS, Format
 from .output_file import write_output
 from .standings import Board, Boards, load_boards
@@ -40,14 +40,19 @@ def export(
     get_task(task)
     store, chosen = Store(submissions), _format(format, out)
     names = [entries] if isinstance(entries, str | os.PathLike) else list(entries)
-    boards = load_boards(store, task)
-    board = _board(boards, task, dataset, budget, [*names, baseline] if baseline else names, store)
+    if not (boards := load_boards(store, task)).boards:
+        raise InputError(
+            f"{store.root} holds no entry for {task}. Add one with `harness run` or "
+            "`harness submit`, or name another store with --submissions."
+        )
+    index = EntryIndex(store)
+    board = _board(boards, task, dataset, budget, [*names, baseline] if baseline else names, index)
     table = result_table(
         board,
-        [_key(store, board, name) for name in names],
+        [_key(index, board, name) for name in names],
         [subsets] if isinstance(subsets, str) else subsets,
         [metrics] if isinstance(metrics, str) else metrics,
-        _key(store, board, baseline) if baseline else None,
+        _key(index, board, baseline) if baseline else None,
     )
     if not names:
         _warn_of_those_left_out(board)
@@ -91,15 +96,10 @@ def _board(
     dataset: DatasetLike,
     budget: int | None,
     names: Sequence[StoreLike],
-    store: Store,
+    index: EntryIndex,
 ) -> Board:
     """Without a dataset: the only one that holds the named entries, or else the task's first."""
     stored = [board.dataset for board in boards]
-    if not stored:
-        raise InputError(
-            f"{store.root} holds no entry for {task}. Add one with `harness run` or "
-            "`harness submit`, or name another store with --submissions."
-        )
     fitting = stored
     if dataset is not None:
         meant = dataset_names(boards, task, dataset)
@@ -109,10 +109,10 @@ def _board(
     if not fitting:
         asked = name_at_budget("any dataset" if dataset is None else meant[0], budget)
         raise InputError(
-            f"{store.root} holds no entry on {asked!r}. Give --dataset one of "
+            f"{index.root} holds no entry on {asked!r}. Give --dataset one of "
             f"{name_some(stored, 20)}."
         )
-    holding = [d for d in fitting if all(_find(store, n, f"{task}/{d}") for n in names)]
+    holding = [d for d in fitting if all(_find(index, n, f"{task}/{d}") for n in names)]
     by_budget = sorted(holding or fitting, key=lambda d: split_budget(d)[1] or math.inf)
     largest = {split_budget(d)[0]: d for d in by_budget}
     usual = [s.name for s in get_task(task).datasets[:1] if holding and s.name in largest]
@@ -124,17 +124,17 @@ def _board(
     return board
 
 
-def _key(store: Store, board: Board, name: StoreLike) -> str:
+def _key(index: EntryIndex, board: Board, name: StoreLike) -> str:
     place = f"{board.task.name}/{board.dataset}"
-    if not (found := _find(store, name, place)):
+    if not (found := _find(index, name, place)):
         raise InputError(f"There is no entry {str(name)!r} in {place}. `harness show` lists them.")
     return found.path.name
 
 
-def _find(store: Store, name: StoreLike, place: str) -> Entry | None:
+def _find(index: EntryIndex, name: StoreLike, place: str) -> Entry | None:
     """A bare name is looked for on this board only, since systems recur across datasets."""
     try:
-        entry = store.find(f"{place}/{name}" if len(Path(name).parts) == 1 else name)
+        entry = index.find_points(f"{place}/{name}" if len(Path(name).parts) == 1 else name)[-1]
     except InputError:
         return None
     return entry if f"{entry.task}/{entry.dataset}" == place else None
