@@ -1,11 +1,17 @@
+import errno
 import json
+import os
+import resource
 import shutil
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 import pytest
 
 import harness
 from harness.registry import get_task
+from harness.store import Store
 
 
 @pytest.fixture
@@ -147,17 +153,121 @@ def test_remove_takes_one_entry_and_keeps_a_copy(cli, submit, snapshot):
     assert statuses() == ["verified"]
 
 
-def test_a_full_disk_leaves_the_old_entry(submit, snapshot, monkeypatch):
+class Killed(BaseException):
+    pass
+
+
+NEED_ROOM = ("mkdir", "rename", "fsync", "sendfile")
+
+
+@contextmanager
+def failing_from(step, error, calls, under=""):
+    """From this step on, these calls fail. Yields a list of the failures."""
+    steps, failures = count(), []
+
+    def guarded(name, call):
+        def guard(*arguments, **keywords):
+            exists = name == "mkdir" and os.path.isdir(arguments[0])  # noqa: PTH112
+            if not exists and str(arguments[0]).startswith(under) and next(steps) >= step:
+                failures.append(name)
+                raise error
+            return call(*arguments, **keywords)
+
+        return guard
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in calls:
+            patch.setattr(os, name, guarded(name, getattr(os, name)))
+        yield failures
+
+
+def no_room():
+    return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+@pytest.mark.parametrize("fault", ["full disk", "kill"])
+@pytest.mark.parametrize("action", ["submit", "overwrite", "run", "rescore", "remove"])
+def test_a_fault_at_any_step_leaves_the_store_as_before_or_as_after(submit, staves, action, fault):
+    """The board publishes through the very function that `submit` calls."""
+    dataset = harness.load_dataset("omr-encoding", "corpus.jsonl")
+    act = {
+        "submit": lambda: harness.submit("omr-encoding", staves, dataset, name="new"),
+        "overwrite": lambda: submit(wrong="s01", overwrite=True),
+        "run": lambda: harness.run(
+            "omr-encoding", lambda item: "4c", dataset=dataset, name="mine", overwrite=True
+        ),
+        "rescore": lambda: harness.rescore(dataset=dataset),
+        "remove": lambda: harness.remove("mine"),
+    }[action]
+
+    def state():
+        names = ("submission.toml", "predictions.jsonl", "NOTES.md")
+        files = [e.path / name for e in Store().entries() for name in names]
+        return statuses(dataset=dataset), {f: f.read_bytes() for f in files if f.exists()}
+
+    (submit().entry / "NOTES.md").write_text("mine")
+    if action == "rescore":
+        edit_score(Store().find("mine").path)
+    shutil.copytree("submissions", "start")
+    before = state()
+    act()
+    after = state()
+    assert before != after
+    for step in count():
+        shutil.rmtree("submissions")
+        shutil.copytree("start", "submissions")
+        # A dead process cleans nothing up, so after a kill deletions fail too.
+        how = (
+            (Killed(), (*NEED_ROOM, "unlink", "rmdir"))
+            if fault == "kill"
+            else (no_room(), NEED_ROOM)
+        )
+        with failing_from(step, *how) as failures:
+            try:
+                said = str(act())
+            except (Killed, harness.HarnessError) as error:
+                said = str(error)
+        if not failures:
+            break
+        assert state() in (before, after)
+        if state() == before:
+            assert fault == "kill" or "No space left on device" in said
+            act()
+            assert state() == after
+    assert step > 3
+
+
+def test_a_full_cache_blocks_only_what_would_lose_an_entry(submit):
     submit()
-    before = snapshot()
-
-    def full(descriptor):
-        raise OSError("No space left on device")
-
-    monkeypatch.setattr("os.fsync", full)
-    with pytest.raises(OSError, match="No space"):
+    with failing_from(0, no_room(), ["mkdir"], under=os.environ["HARNESS_CACHE"]):
         submit(wrong="s01", overwrite=True)
+        submit("other")
+        assert statuses() == ["verified", "verified"]
+        with pytest.raises(harness.HarnessError, match="No space left"):
+            harness.remove("mine")
+    harness.remove("mine")
+    assert [entry.path.name for entry in Store().entries()] == ["other"]
+
+
+def test_a_write_that_the_system_cuts_short_is_one_message(cli, submit, snapshot):
+    entry = submit().entry
+    before, usual = snapshot(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    arguments = ("--task", "omr-encoding", "--dataset", "corpus.jsonl", "--name", "mine")
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, usual[1]))
+    try:
+        refused = cli("submit", *arguments, "--overwrite", entry / "predictions.jsonl")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert (refused.status, refused.err.count("\n")) == (1, 1)
+    assert "store submissions: File too large" in refused.err
     assert snapshot() == before
+
+
+def test_what_macos_leaves_in_a_store_is_no_entry(submit, write):
+    entry = submit().entry
+    write(entry.with_name("deleted") / ".DS_Store", b"\0")
+    write("submissions/__MACOSX/omr-encoding/tunes/mine/._results.json", b"\0")
+    assert statuses() == ["verified"]
 
 
 def test_a_kill_between_the_two_renames_is_undone(submit, snapshot):

@@ -7,6 +7,7 @@ import numpy as np
 
 from harness.dataset import About, Contents, Example
 from harness.errors import InputError, counted
+from harness.files.limits import MAX_SUBSETS, over_limit
 from harness.files.tables import Row
 from harness.folds import deal_folds
 
@@ -15,7 +16,11 @@ from ..notation.agnostic import single_spaced, without_separators
 from ..notation.kern import Notation, has_duration, is_mensural, read_token, without_comments
 
 FOLDS = 10
+MOST_FOLDS = 10_000
 MOST_SYMBOLS = 10_000
+MOST_CHARACTERS = 1_000_000
+MOST_DISTINCT_SYMBOLS = 500_000
+"""Scoring gives each a character of its own, in each of the two notations."""
 
 _INDEX = re.compile(r"[0-9]{1,9}")
 _STAVES_AT_ONCE = 200
@@ -24,11 +29,16 @@ _STAVES_AT_ONCE = 200
 def staff_text(value: object) -> str:
     """A staff that was given as text or as a list of symbols."""
     if isinstance(value, str):
+        if len(value) > MOST_CHARACTERS:
+            raise ValueError(
+                f"the staff is over the limit of {MOST_CHARACTERS:,} characters. Cut any runaway "
+                "repetition"
+            )
         return value
     if isinstance(value, Iterable) and not isinstance(value, Mapping | Set | bytes):
         symbols = list(value)
         if all(isinstance(symbol, str) for symbol in symbols):
-            return " ".join(symbols)
+            return staff_text(" ".join(symbols))
     kind = "null" if value is None else type(value).__name__
     raise ValueError(f'expected text or a list of symbols, not {kind}. Write "" for none')
 
@@ -45,7 +55,11 @@ def build_corpus(rows: Sequence[Row], about: About, fold_count: int | None) -> C
     _refuse_long_targets(rows, targets)
     groups = [*map(_group, staves)]
     folds = _own_folds(rows, fold_count) or _dealt_folds(groups, inputs, fold_count)
-    examples = [*map(Example, staves, targets, groups, _labels(rows, "subset"), folds)]
+    subsets = _labels(rows, "subset")
+    for noun, labels, most in ("subsets", subsets, MAX_SUBSETS), ("folds", folds, MOST_FOLDS):
+        if len(set(labels) - {None}) > most:
+            raise over_limit("The corpus", f"{most:,} {noun}", "Use fewer.")
+    examples = [*map(Example, staves, targets, groups, subsets, folds)]
     kinds = {group.partition(":")[0] for group in set(groups)}
     return Contents(examples, kinds.pop() if len(kinds) == 1 else "group", about)
 
@@ -105,6 +119,9 @@ def _read_targets(texts: Sequence[str]) -> tuple[list[str], list[Notation]]:
     tokens: set[str] = set()
     for text in texts:
         tokens.update(text.split())
+        if len(tokens) > MOST_DISTINCT_SYMBOLS:
+            limit = f"{MOST_DISTINCT_SYMBOLS:,} different symbols"
+            raise over_limit("The corpus", limit, "Check that spaces part its targets' symbols.")
     votes = {token: 1 if is_mensural(token) else -has_duration(token) for token in tokens}
     notations: list[Notation] = ["kern"] * len(texts)
     if 1 in votes.values():

@@ -11,6 +11,7 @@ from ..notation.pitch import Clef
 LONGEST_VALUE = Fraction(4)
 SHORTEST_VALUE = Fraction(1, 128)
 _LONGEST_NOTE = 64
+_OCTAVES = range(-10, 20)
 
 
 class UnreadableError(ValueError):
@@ -71,6 +72,8 @@ class Note:
     def __post_init__(self) -> None:
         if not 0 < self.length <= _LONGEST_NOTE:
             raise UnreadableError(f"a note or rest lasts {self.length} whole notes")
+        if self.step is not None and self.step // 7 not in _OCTAVES:
+            raise UnreadableError("a note lies far beyond any staff")
 
     @property
     def value(self) -> Fraction:

@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
-from harness.errors import InputError, counted, name_some
+from harness.errors import InputError, counted, name_some, shorten
 from harness.files.entries import FileEntry, is_container, open_entries
 
 from .abc_tunes import read_abc
@@ -46,7 +45,7 @@ def import_scores(
     """Engrave files and folders of scores. `progress` gets the files done and their total."""
     losses = Losses()
     rows: list[Row] = []
-    taken: set[str] = set()
+    taken: dict[str, int] = {}
     with ExitStack() as open_archives:
         scores = _find_scores(paths, open_archives, losses)
         for done, (name, entry) in enumerate(scores, start=1):
@@ -111,7 +110,7 @@ def _find_scores(
     ]
 
 
-def _file_rows(entry: FileEntry, name: str, taken: set[str], losses: Losses) -> list[Row]:
+def _file_rows(entry: FileEntry, name: str, taken: dict[str, int], losses: Losses) -> list[Row]:
     rows: list[Row] = []
     try:
         pieces = READERS[entry.suffix](entry, losses)
@@ -120,7 +119,7 @@ def _file_rows(entry: FileEntry, name: str, taken: set[str], losses: Losses) -> 
             rows += piece_rows(_claim(full_name, taken), piece.lines, losses)
     except UnreadableError as error:
         raise InputError(
-            f"Cannot read {entry.origin}: {error}. "
+            f"Cannot read {entry.origin}: {shorten(str(error), 300)}. "
             "Correct the file, export it again or leave it out."
         ) from error
     if not rows:
@@ -128,9 +127,11 @@ def _file_rows(entry: FileEntry, name: str, taken: set[str], losses: Losses) -> 
     return rows
 
 
-def _claim(name: str, taken: set[str]) -> str:
+def _claim(name: str, taken: dict[str, int]) -> str:
     """The name, numbered if it is taken. Letter case does not count, as in some file systems."""
-    candidates = (name if n == 1 else f"{name}_{n}" for n in count(1))
-    free = next(candidate for candidate in candidates if candidate.casefold() not in taken)
-    taken.add(free.casefold())
+    free, key = name, name.casefold()
+    while free.casefold() in taken:
+        taken[key] += 1
+        free = f"{name}_{taken[key]}"
+    taken[free.casefold()] = 1
     return free
