@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from itertools import groupby
-from operator import getitem
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -131,6 +130,6 @@ class System:
             for index, rows in zip(batch, self.network.best(features).tolist(), strict=True):
                 speller = Speller(staves[index].slots, self._uses_key)
                 for slot, row in zip(staves[index].slots, rows, strict=True):
-                    label = Label(*map(getitem, values, row))
+                    label = Label(*(known[n] for known, n in zip(values, row, strict=True)))
                     outputs[index] += speller.spell(slot, label)
         return outputs
