@@ -35,10 +35,12 @@ def load_dataset(task: str, dataset: DatasetLike = None, **options: Any) -> Data
         if dataset is not None and Path(source.name).exists():
             log.warning("Using the built-in %s. For your own copy, write ./%s", *[source.name] * 2)
         return _load(definition, source.locate(), options, source)
-    if dataset is None or not str(dataset) or not (path := Path(dataset).expanduser()).exists():
+    if dataset is None:
+        raise InputError(f"{task} has no built-in dataset. Give --dataset the path of yours.")
+    if not str(dataset) or not (path := Path(dataset).expanduser()).exists():
         names = ", ".join(source.name for source in definition.datasets)
         raise InputError(
-            f"There is no dataset {str(dataset or '')!r}. Give --dataset a path that exists"
+            f"There is no dataset {str(dataset)!r}. Give --dataset a path that exists"
             + (f", or one of {names}." if names else ".")
         )
     loaded = _load(definition, path, options)

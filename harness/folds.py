@@ -4,13 +4,14 @@ import hashlib
 import heapq
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .dataset import Example, natural_order
 from .errors import InputError, name_some
 
 FEWEST_FOLDS = 3  # one each to train, validate and test
+USUAL_FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -84,13 +85,23 @@ def in_folds(
     return [example for example in examples if example.fold in names]
 
 
+def with_folds(examples: Sequence[Example[Any, Any]]) -> Sequence[Example[Any, Any]]:
+    """Examples that have no folds of their own are dealt into some."""
+    if any(example.fold for example in examples):
+        return examples
+    ids = [example.item.id for example in examples]
+    groups = [example.group or f"id:{example.item.id}" for example in examples]
+    dealt = deal_folds(groups, ids, USUAL_FOLDS)
+    return [replace(e, fold=str(fold)) for e, fold in zip(examples, dealt, strict=True)]
+
+
 def cross_validation(examples: Sequence[Example[Any, Any]]) -> list[Split]:
     """Test on each fold, validate on the next, and train on the others."""
     folds = examples_by_fold(examples)
     if len(folds) < FEWEST_FOLDS:
         raise InputError(
             f"A system that learns needs at least {FEWEST_FOLDS} folds, and this dataset has "
-            f"{len(folds)}."
+            f"{len(folds)}. Give it more items, groups or folds."
         )
     names = list(folds)
     return [

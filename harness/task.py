@@ -14,7 +14,7 @@ from .dataset import Contents, Dataset, Example, ItemT, ReferenceT, Source
 from .errors import InputError, name_some
 from .files.entries import FileEntry
 from .files.text import entry_text
-from .folds import Split, cross_validation
+from .folds import Split, cross_validation, with_folds
 from .metrics import Metric
 from .predictions import Prediction, find_predictions
 from .protocol import Budgets, Course, Pupil
@@ -164,7 +164,7 @@ class Task(ABC, Generic[ItemT, ReferenceT, OutputT]):
         """The protocol for a system that learns."""
         if dataset.training:
             return [Split("", test=dataset.examples, train=dataset.training)]
-        return cross_validation(dataset.examples)
+        return cross_validation(with_folds(dataset.examples))
 
     def course(self, pupil: Pupil, train: Sequence[Any], options: Options, seed: int) -> Course:
         """Teach a system under `Budgets(active=True)`. It runs in the system's process.

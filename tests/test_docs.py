@@ -45,6 +45,10 @@ def test_a_task_from_another_package(write, monkeypatch):
     command = "-m harness run --task chords --dataset chords.csv --system root.py"
     printed = subprocess.check_output([sys.executable, *command.split()], text=True)
     assert re.search(r"Wrong chords ↓ +50\.00", printed)
+    write("chords.csv", "id,notes,chord\n1,C E G,C\n2,A C E,Am\n3,G B D,G\n")
+    write("root.py", "def fit(train): global seen; seen = train\ndef predict(i): return seen[0][1]")
+    printed = subprocess.check_output([sys.executable, *command.split()], text=True)
+    assert re.search(r"Wrong chords ↓ +100\.00", printed)  # no fold has seen its own answer
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

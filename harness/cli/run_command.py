@@ -129,14 +129,12 @@ def _run_systems(
         check_system(definition, asked)
     is_one = system or any(settings) or {"command", "name"} & keywords.keys()
     companions = [] if is_one else [builtin.name for builtin in definition.systems if builtin.quick]
-    # The first of a task's systems need not learn, and then has no curve.
-    usual = companions if companions and "budget" in keywords else [None, *companions]
-    chosen = list(product(dict.fromkeys(system or usual), settings))
+    chosen = list(product(dict.fromkeys(system or [None, *companions]), settings))
     for which, combination in chosen:
         try:
             result = run_system(task, which, settings=combination, **keywords)
         except InputError as error:
-            if which not in companions or not results:
+            if which not in companions:
                 raise
             log.warning("Leaving out %s: %s", which, error)
             continue

@@ -17,7 +17,7 @@ from ..upkeep import DatasetFinder
 from .devices import DevicesLike
 from .execution import Execution, Resources
 from .recipe import Limits, make_recipe
-from .runner import failure_log, score_outcome
+from .runner import failure_log, say_if_runs_agree, score_outcome
 
 
 def run_entry(
@@ -49,6 +49,7 @@ def run_entry(
         budgets = execution.budgets(None if loaded.budget is None else [loaded.budget])
         (outcome,) = execution.run(loaded, spec, budgets)
     options = {name: value for name, value in options.items() if name not in loaded.options}
+    say_if_runs_agree(outcome)
     scored = score_outcome(task, loaded, outcome, options)
     if (
         stored is not None

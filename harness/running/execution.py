@@ -122,10 +122,10 @@ class Execution:
         """The points of the system's curve. None is all the training data, or no training."""
         budgeting = self._task.budgeting
         if not self.traits.learns:
-            if given is not None or self._recipe.protocol:
-                option = next(iter(self._recipe.protocol), "budget").replace("_", "-")
+            if self._recipe.protocol:
+                option = next(iter(self._recipe.protocol)).replace("_", "-")
                 raise InputError(f"--{option} is for a system that learns, and this one does not.")
-            return [None]
+            return [None] if given is None else budgeting.points(given)
         if budgeting.active and self._recipe.command:
             raise InputError(
                 f"{self._task.name} teaches a system round by round, which needs a Python class. "
@@ -162,6 +162,8 @@ class Execution:
             journal.add([Fact(around.at_end(journal.sitting.is_blind))])
         for course in {stage.lesson.course for stage in stages if stage.lesson}:
             discard_checkpoints(identity, course)
+        if not splits:  # it keeps within any budget
+            return [self._outcome(examples, stages, journal, failures, spec)] * len(budgets)
         return [
             self._outcome(examples, [s for s in stages if s.budget == b], journal, failures, spec)
             for b in budgets

@@ -102,6 +102,7 @@ def run(
                 refuse_clash(entry, submission, signature(definition, point), code_files(recipe))
         outcomes = execution.run(loaded, spec, budgets)
     curve = []
+    say_if_runs_agree(outcomes[-1])
     for point, outcome in zip(points, outcomes, strict=True):
         scored = score_outcome(definition, point, outcome, output_options)
         result = scored.result
@@ -130,13 +131,16 @@ def score_outcome(
             name_some(dict.fromkeys(failure.id for failure in failures)),
             failures[0].log,
         )
-    first, *others = outcome.outputs.runs
-    if others and all(run == first for run in others):
-        log.info("All runs gave the same outputs: nothing random changed them while predicting.")
     scored = score_with_remarks(task, dataset, outcome.outputs, options)
     return replace(
         scored, result=scored.result.model_copy(update={"provenance": outcome.provenance})
     )
+
+
+def say_if_runs_agree(outcome: Outcome) -> None:
+    first, *others = outcome.outputs.runs
+    if others and all(run == first for run in others):
+        log.info("All runs gave the same outputs: nothing random changed them while predicting.")
 
 
 def failure_log(outcome: Outcome, recipe: Recipe) -> dict[str, bytes]:

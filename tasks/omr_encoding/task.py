@@ -14,7 +14,7 @@ from harness.errors import InputError, counted, missing_extra
 from harness.files.entries import FileEntry, is_tar
 from harness.files.tables import TABLE_SUFFIXES, looks_like_table
 from harness.files.text import entry_text
-from harness.folds import FEWEST_FOLDS, Split, cross_validation, examples_by_fold
+from harness.folds import FEWEST_FOLDS, USUAL_FOLDS, Split, cross_validation, examples_by_fold
 from harness.messages import log, progress_bar
 from harness.metrics import Floats
 from harness.predictions import COLUMNS, Prediction, item_id_of, table_predictions
@@ -24,7 +24,7 @@ from . import exchange
 from .corpora.conditions import Condition, under_condition
 from .corpora.layouts import PRIMUS, read_layout
 from .corpora.primus import fetch_primus, read_archive
-from .corpora.staves import FOLDS, build_corpus, staff_text
+from .corpora.staves import build_corpus, staff_text
 from .corpus_tables import corpus_tables
 from .engraver import tunes_credit
 from .item import Staff, StaffExample
@@ -69,7 +69,7 @@ class OmrEncoding(Task[Staff, str, str]):
             "fold_count",
             Annotated[int, Field(ge=FEWEST_FOLDS)] | None,
             None,
-            f"Deal the corpus into this many folds, not {FOLDS}.",
+            f"Deal the corpus into this many folds, not {USUAL_FOLDS}.",
             "dataset",
         ),
         Option(
@@ -137,7 +137,7 @@ class OmrEncoding(Task[Staff, str, str]):
             remedy = f"Choose {FEWEST_FOLDS} to {groups} folds with --fold-count."
             raise InputError(
                 f"A system that learns is cross-validated, and {dataset.name} is too small for "
-                f"{FOLDS} folds: it has {counted(groups, 'piece or page', 'pieces or pages')}. "
+                f"{USUAL_FOLDS} folds: it has {counted(groups, 'piece or page', 'pieces or pages')}. "
                 + (remedy if groups >= FEWEST_FOLDS else f"It needs at least {FEWEST_FOLDS}.")
             )
         return super().splits(dataset)

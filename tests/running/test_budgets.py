@@ -75,18 +75,22 @@ def test_a_budget_is_a_nested_sample_of_the_training_folds(run, stored, folds):
 
 
 @pytest.mark.parametrize(
-    ("source", "budget", "message"),
+    ("budget", "message"),
     [
-        (TELLER, 33, "more than the 32 staves"),
-        (TELLER, "1,000", "no separator of thousands"),
-        (TELLER, "-1", "whole number of staves"),
-        ("def predict(item): return ''", 8, "for a system that learns"),
+        (33, "more than the 32 staves"),
+        ("1,000", "no separator of thousands"),
+        ("-1", "whole number of staves"),
     ],
 )
-def test_a_bad_budget_stores_nothing(run, source, budget, message):
+def test_a_bad_budget_stores_nothing(run, budget, message):
     with pytest.raises(harness.InputError, match=message):
-        run(source, budget=budget)
+        run(TELLER, budget=budget)
     assert not Path("submissions").exists()
+
+
+def test_a_system_that_learns_nothing_is_a_flat_line(run, staves):
+    curve = run("def predict(item): return '*clefG2'", budget=[1, 5]).curve
+    assert [(point.budget.size, point.metrics["ser"]) for point in curve] == [(1, 75), (5, 75)]
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,12 @@ from harness.dataset import About, Contents, Example
 from harness.errors import InputError, counted
 from harness.files.limits import MAX_SUBSETS, over_limit
 from harness.files.tables import Row
-from harness.folds import deal_folds
+from harness.folds import USUAL_FOLDS, deal_folds
 
 from ..item import Staff
 from ..notation.agnostic import single_spaced, without_separators
 from ..notation.kern import Notation, has_duration, is_mensural, read_token, without_comments
 
-FOLDS = 10
 MOST_FOLDS = 10_000
 MOST_SYMBOLS = 10_000
 MOST_CHARACTERS = 1_000_000
@@ -162,12 +161,12 @@ def _dealt_folds(
     groups: Sequence[str], inputs: Sequence[str], fold_count: int | None
 ) -> Sequence[str | None]:
     available = len(set(groups))
-    if available < (fold_count or FOLDS):
+    if available < (fold_count or USUAL_FOLDS):
         if fold_count is None:
             return [None] * len(groups)
         raise InputError(
             f"--fold-count {fold_count} is too many: the corpus has "
             f"{counted(available, 'piece or page', 'pieces or pages')} to deal out."
         )
-    names = [*map(str, range(fold_count or FOLDS))]
+    names = [*map(str, range(fold_count or USUAL_FOLDS))]
     return [names[fold] for fold in deal_folds(groups, inputs, len(names))]
