@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, which keeps `--help` quick."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -19,6 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     from .app import build_app
 
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    atexit.register(gc.freeze)  # or Python looks for garbage among all modules before it ends
     handler = _Messages()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
