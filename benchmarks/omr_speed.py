@@ -1,14 +1,13 @@
 """Scoring staves with 2% errors, beside jiwer: python benchmarks/omr_speed.py"""
 
 import argparse
-import random
 import sys
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 
 import jiwer
-from timing import HARNESS, command, large_corpus, medians, print_table, write_rows
+from inputs import spliced_staves, with_errors, write_outputs
+from timing import HARNESS, command, medians, print_table, write_rows
 
 import harness
 
@@ -20,29 +19,11 @@ print(jiwer.process_words(list(references.values()), [outputs[id_] for id_ in re
 """
 
 
-def with_errors(references: Mapping[str, str]) -> dict[str, str]:
-    chance = random.Random(0)
-    vocabulary = sorted({symbol for text in references.values() for symbol in text.split()})
-
-    def damaged(symbol: str) -> list[str]:
-        if chance.random() >= 0.02:
-            return [symbol]
-        other = chance.choice(vocabulary)
-        return chance.choice([[], [other], [symbol, other]])
-
-    return {
-        id_: " ".join(new for symbol in text.split() for new in damaged(symbol))
-        for id_, text in references.items()
-    }
-
-
 def main(folder: Path, staves: int, source: str | None) -> None:
-    corpus = large_corpus(folder / "corpus.jsonl", staves, source)
+    corpus = write_rows(folder / "corpus.jsonl", spliced_staves(staves, source))
     dataset = harness.load_dataset("omr-encoding", corpus)
     outputs = with_errors(dataset.references)
-    file = write_rows(
-        folder / "out.jsonl", ({"id": i, "prediction": o} for i, o in outputs.items())
-    )
+    file = write_outputs(folder / "out.jsonl", outputs)
     sides = list(dataset.references.values()), list(outputs.values())
     ser = harness.score("omr-encoding", outputs, dataset).metrics["ser"] or 0
     assert abs(ser - 100 * jiwer.process_words(*sides).wer) < 1e-9
@@ -70,7 +51,7 @@ def main(folder: Path, staves: int, source: str | None) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--staves", type=int, default=85_000)
-    parser.add_argument("--corpus", help="the corpus to repeat; by default, tunes")
+    parser.add_argument("--corpus", help="the corpus to recombine; by default, tunes")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         main(Path(scratch), arguments.staves, arguments.corpus)

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from timing import large_corpus, medians, print_table
+from inputs import spliced_staves
+from timing import medians, print_table, write_rows
 
 import harness
 
@@ -24,7 +25,8 @@ BUSY = "def predict(item): return f'{sum(n * n % 7 for n in range(400_000))}c'"
 def main() -> None:
     for name, source in (("idle.py", IDLE), ("command.py", IDLE_COMMAND), ("busy.py", BUSY)):
         Path(name).write_text(source)
-    dataset = harness.load_dataset("omr-encoding", large_corpus(Path("corpus.jsonl"), STAVES))
+    corpus = write_rows(Path("corpus.jsonl"), spliced_staves(STAVES))
+    dataset = harness.load_dataset("omr-encoding", corpus)
 
     def run(system: str | None, fresh: bool = True, **options: Any) -> Callable[[], object]:
         return lambda: harness.run(

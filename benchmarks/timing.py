@@ -1,6 +1,7 @@
-"""What the benchmarks share: a timer, a table, and a large corpus."""
+"""What the benchmarks share: a timer, a table, and a writer of rows."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -8,9 +9,9 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-import harness
-
 HARNESS = (sys.executable, "-m", "harness")
+# An installed package is compiled. A checkout would be compiled anew by every command.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def medians(*contenders: Callable[[], object], repeats: int = 5) -> list[float]:
@@ -34,21 +35,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def write_rows(path: Path, rows: Iterable[dict[str, object]]) -> Path:
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    with path.open("w") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
     return path
-
-
-def large_corpus(path: Path, staves: int, source: str | None = None) -> Path:
-    """A corpus repeated up to this size, each copy with pages of its own."""
-    examples = harness.load_dataset("omr-encoding", source).examples
-    copies = ((n // len(examples), examples[n % len(examples)]) for n in range(staves))
-    rows: Iterable[dict[str, object]] = (
-        {
-            "id": f"{copy}-{example.item.id}",
-            "page": f"{copy}-{example.group}",
-            "agnostic": example.item.agnostic,
-            "kern": example.reference,
-        }
-        for copy, example in copies
-    )
-    return write_rows(path, rows)
