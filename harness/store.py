@@ -18,7 +18,7 @@ from .cache import cache_path
 from .errors import HarnessError, InputError, name_some
 from .files.atomic import STAGING_SUFFIX, staging_path, write_durably
 from .files.entries import is_clutter
-from .files.limits import SETTINGS_FILE, FileLimit
+from .files.limits import SETTINGS_FILE, FileLimit, over_limit, size_text
 from .files.tables import parse_json
 from .files.text import read_text
 from .messages import log
@@ -162,6 +162,9 @@ class Store:
 
     def write(self, entry: Entry, files: Mapping[str, bytes], *, keep_own: bool = False) -> None:
         """Make or replace an entry. `keep_own` keeps all but its outputs. Needs the lock."""
+        for name, limit in (SUBMISSION, SETTINGS_FILE), (RESULTS, RESULTS_FILE):
+            if len(files.get(name, b"")) > limit.size:  # it could not be read back
+                raise over_limit(name, size_text(limit.size), "Shorten disclosures and settings.")
         previous = _free_place_aside(entry)
         with staging_path(entry.path) as staging:
             if keep_own:

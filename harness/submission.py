@@ -8,7 +8,6 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from .errors import InputError
-from .files.limits import MAX_RUNS, SETTINGS_FILE, over_limit, size_text
 
 Training = Literal["cross-validated", "untrained", "other-data"]
 ModelT = TypeVar("ModelT", bound=BaseModel)
@@ -67,7 +66,7 @@ class SystemSpec(_Section):
     """Whether a command takes training data. A Python system shows that by having `fit`."""
     depends: list[str] = []
     settings: dict[str, Any] = {}
-    runs: int = Field(default=1, ge=1, le=MAX_RUNS)
+    runs: int = Field(default=1, ge=1, le=1000)
     seed: int = 0
     limit: int | None = Field(default=None, ge=1)
     folds: list[str] = []
@@ -97,7 +96,7 @@ class Submission(_Section):
 
     @classmethod
     def from_toml(cls, text: str, origin: str) -> Self:
-        too_deep = over_limit(origin, f"{MAX_DEPTH} levels of nesting", "Flatten it.")
+        too_deep = InputError(f"{origin} is over the limit of {MAX_DEPTH} levels. Flatten it.")
         if _LONG_KEY.search(text):
             raise too_deep
         try:
@@ -112,11 +111,7 @@ class Submission(_Section):
 
     def to_toml(self) -> bytes:
         fields = self.model_dump(mode="json", exclude_defaults=True)
-        content = tomli_w.dumps({"format": self.format, **fields}).encode()
-        if len(content) > SETTINGS_FILE.size:
-            remedy = "Shorten the disclosures and settings."
-            raise over_limit("submission.toml", size_text(SETTINGS_FILE.size), remedy)
-        return content
+        return tomli_w.dumps({"format": self.format, **fields}).encode()
 
     def is_covered_by(self, other: "Submission") -> bool:
         """Whether `other` already says all that this says."""

@@ -127,6 +127,7 @@ CASES = {
     "lines.csv.gz": (STAVES, lambda: gzip.compress(b"\n" * MIB) * 60, "50,000,000 lines"),
     "aligned.txt": (STAVES, lambda: "\n" * 3_000_000, "2,000,000 lines"),
     "cells.csv": (STAVES, lambda: "id,prediction\na" + "," * 33_000_000, "32,000,000 characters"),
+    "line.jsonl.gz": (STAVES, lambda: gzip.compress(b"{" * MIB) * 250, "256,000,000 characters"),
     "values.json": (STAVES, lambda: "[" + "{}," * 6_000_000, "10,000,000 values"),
     "values.jsonl": (STAVES, lambda: '{"id":[' + "[]," * 6_000_000, "10,000,000 values"),
     "deep.jsonl": (STAVES, lambda: '{"id":' + "[" * 100_000, "recursion limit"),

@@ -241,6 +241,13 @@ def test_what_was_meant_is_read(case):
     check(save(files))
 
 
+@pytest.mark.parametrize("cells", ['a, b\n1\t"c ""d"""', '"a, b"\n1\t"c ""d"""', 'a, b\n1\tc "d"'])
+def test_quotes_as_pandas_excel_and_whisper_write_them(cells):
+    dataset = save({"a.jsonl": jsonl({"id": "a", "text": 'a, b\nc "d"', "language": "en"})}, "data")
+    result = harness.score("jam-alt", save({"a.tsv": f"start\ttext\n0\t{cells}"}), dataset)
+    assert result.metrics["f_punctuation"] == 100
+
+
 REFUSED = {
     "turned '007' into the number '7'": (staves, {"a.csv": "id,prediction\n7,4c\né,4e\n"}),
     "into the number '7.0'": (staves, {"a.csv": "id,prediction\n7.0,4c\n"}),

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from ..errors import InputError, name_some
 from .entries import FileEntry
-from .limits import MAX_CSV_LINE, MAX_JSON_VALUES, MAX_ROWS, over_limit
+from .limits import MAX_CSV_LINE, MAX_JSON_LINE, MAX_JSON_VALUES, MAX_ROWS, over_limit
 from .text import entry_text
 
 TABLE_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
@@ -103,6 +103,10 @@ def parse_json(text: str, origin: str) -> Any:
         return from_json(text)
     except ValueError as error:
         raise InputError(f"{origin} is not valid JSON, or is cut short: {error}.") from None
+    except BaseException as error:
+        if type(error).__name__ == "PanicException":  # Rust's, which cannot be imported
+            raise MemoryError from None
+        raise
 
 
 def _check_values(text: str, origin: str) -> None:
@@ -152,6 +156,8 @@ def _json_lines(text: str, origin: str) -> Iterator[tuple[str, Any]]:
         if not line or line.isspace():
             continue
         where = f"{origin}, line {number}"
+        if len(line) > MAX_JSON_LINE:
+            raise over_limit(where, f"{MAX_JSON_LINE:,} characters for a line")
         _check_values(line, where)
         try:
             # Joined files keep their BOMs.

@@ -105,8 +105,10 @@ def _tsv_segments(text: str) -> list[str]:
 
 
 def _without_spreadsheet_quotes(cells: list[str]) -> list[str]:
-    """Excel quotes just the cells that hold a comma or a quote."""
-    marked = {cell for cell in cells if "," in cell or '"' in cell}
+    """pandas quotes just the cells that hold a quote, and Excel those with a comma too."""
+    marked = {cell for cell in cells if '"' in cell}
+    if not any('""' in cell for cell in marked):
+        marked |= {cell for cell in cells if "," in cell}
     if not marked or not all(map(_QUOTED_CELL.fullmatch, marked)):
         return cells
     log.warning("Taking the outer quotes of %s for a spreadsheet's.", name_some(sorted(marked), 1))
