@@ -171,7 +171,9 @@ def _drift(entry: Entry, stored: Result, scored: Scored) -> str | None:
         return f"It was scored by version {stored.task_version}, now {derived.task_version}."
     if stored.dataset.name != entry.dataset:
         raise InputError(f"It was scored on {stored.dataset.name}. Move it to that folder.")
-    for place, old, new in _differences("", entry.result_fields(), derived.model_dump(mode="json")):
+    history = {"provenance": None}  # it is not derived, and later releases record more of it
+    fields = entry.result_fields() | history, derived.model_dump(mode="json") | history
+    for place, old, new in _differences("", *fields):
         return f"{place[1:]} is stored as {old!r} but derives as {new!r}."
     try:
         return None if scored.counts.is_stored_at(entry.path / COUNTS) else f"{COUNTS} differs."

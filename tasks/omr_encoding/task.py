@@ -134,10 +134,11 @@ class OmrEncoding(Task[Staff, str, str]):
     def splits(self, dataset: Corpus) -> Sequence[Split]:
         if dataset.examples[0].fold is None:
             groups = len({example.group for example in dataset.examples})
+            size = counted(groups, "piece or page", "pieces or pages")
             remedy = f"Choose {FEWEST_FOLDS} to {groups} folds with --fold-count."
             raise InputError(
                 f"A system that learns is cross-validated, and {dataset.name} is too small for "
-                f"{USUAL_FOLDS} folds: it has {counted(groups, 'piece or page', 'pieces or pages')}. "
+                f"{USUAL_FOLDS} folds: it has {size}. "
                 + (remedy if groups >= FEWEST_FOLDS else f"It needs at least {FEWEST_FOLDS}.")
             )
         return super().splits(dataset)
