@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .dataset import natural_order
+from .files.arrays import read_arrays
 from .metrics import Floats, Sums
 
 FORMAT = 1
@@ -73,10 +74,10 @@ class Counts:
     def is_stored_at(self, path: Path) -> bool:
         """Compare by content: compressed bytes differ between builds of zlib."""
         ours = self.columns()
-        with np.load(path, allow_pickle=False) as stored:
-            return set(stored) == set(ours) and all(
-                np.array_equal(stored[name], column) for name, column in ours.items()
-            )
+        stored = read_arrays(path, 2 * sum(column.nbytes for column in ours.values()) + (1 << 20))
+        return set(stored) == set(ours) and all(
+            np.array_equal(stored[name], column) for name, column in ours.items()
+        )
 
 
 def named_sums(names: Sequence[str], sums: Floats) -> Sums:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from .errors import InputError
+from .files.limits import MAX_COUNTS
 from .files.tables import json_lines
 from .messages import log
 from .receipts import record_run
@@ -69,6 +70,11 @@ def publish(
     logs: Mapping[str, bytes] = {},
 ) -> Result:
     """Store an entry. Storing the same one again changes nothing."""
+    if scored.counts.values.size > MAX_COUNTS:
+        raise InputError(
+            f"An entry may hold {MAX_COUNTS:,} counts, and this one has "
+            f"{scored.counts.values.size:,}. Store fewer runs."
+        )
     outputs = output_files(scored)
     record = {name: outputs[name] for name in prediction_names(scored.result.runs)}
     with store.locked():

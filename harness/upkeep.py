@@ -2,8 +2,6 @@
 
 import math
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -177,8 +175,8 @@ def _drift(entry: Entry, stored: Result, scored: Scored) -> str | None:
         return f"{place[1:]} is stored as {old!r} but derives as {new!r}."
     try:
         return None if scored.counts.is_stored_at(entry.path / COUNTS) else f"{COUNTS} differs."
-    except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
-        return f"{COUNTS} is absent or damaged."
+    except InputError as error:
+        return f"{COUNTS} {error}."
 
 
 def _differences(place: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:

@@ -22,6 +22,8 @@ MAX_CSV_LINE = 32_000_000
 MAX_JSON_LINE = 256_000_000
 MAX_JSON_VALUES = 10_000_000
 MAX_RUNS = 1000
+MAX_COUNTS = 64 << 20
+"""Runs × items × counts. Each takes 8 bytes in memory, however small it is in the file."""
 MAX_SUBSETS = 1000
 
 

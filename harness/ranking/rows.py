@@ -14,8 +14,6 @@ from ..task import AnyTask
 from .evidence import Evidence, cached_evidence, evidence_stamp
 from .origin import Origin, origin_of
 
-MAX_TEXT_BYTES = 32 << 20
-
 
 @dataclass(frozen=True)
 class Speed:
@@ -130,8 +128,6 @@ def _check_files(entry: Entry) -> None:
     for path in (entry.path / name for name in (SUBMISSION, RESULTS, COUNTS)):
         if path.is_symlink() or (path.exists() and not path.is_file()):
             raise InputError(f"{path} is not a plain file. Put the file itself there.")
-        if path.name != COUNTS and path.exists() and path.stat().st_size > MAX_TEXT_BYTES:
-            raise InputError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MiB.")
 
 
 def _check_identity(entry: Entry, result: Result) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..counts import FORMAT, Counts, Integers, Labels
 from ..errors import InputError
 from ..files.arrays import read_arrays
-from ..files.limits import MAX_SUBSETS
+from ..files.limits import MAX_COUNTS, MAX_SUBSETS
 from ..metrics import Floats
 from ..result import Result, Scores, Summary
 from ..store import COUNTS, RESULTS, Entry
@@ -17,8 +17,6 @@ from ..task import AnyTask
 from .samples import items_of
 
 MAX_UNPACKED_BYTES = 256 << 20
-MAX_COUNTS = 64 << 20
-"""Runs × items × counts. Each takes 8 bytes in memory, however small it is in the file."""
 
 Columns = Mapping[str, NDArray[Any]]
 

@@ -277,3 +277,10 @@ def test_a_kill_between_the_two_renames_is_undone(submit, snapshot):
     entry.rename(entry.with_name(".mine.previous"))
     assert statuses() == ["verified"]
     assert snapshot() == before
+
+
+def test_an_entry_too_large_to_rank_is_not_stored(staves, monkeypatch):
+    monkeypatch.setattr("harness.publishing.MAX_COUNTS", 100)
+    with pytest.raises(harness.InputError, match="Store fewer runs"):
+        harness.submit("omr-encoding", staves, "corpus.jsonl", name="large")
+    assert not Path("submissions").exists()

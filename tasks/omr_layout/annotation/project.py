@@ -97,9 +97,10 @@ class Project(BaseModel):
 
     def find_pages(self, folder: Path) -> Path:
         """The project may have moved with its pages, or without them."""
-        for place in filter(None, (self.pages, last_location(self.id))):
-            if (folder / place).is_dir():
-                return folder / place
+        if self.pages and (folder / self.pages).is_dir():
+            return folder / self.pages
+        if remembered := last_location(self.id):
+            return remembered
         raise InputError(f"The pages of {folder} have moved. Give their folder as --pages.")
 
 
