@@ -1,6 +1,8 @@
 """Time and peak memory of commands, calls and pages, at three sizes. It needs Linux.
 
 python benchmarks/scale.py [PART...] [--sizes small usual large] [--source PART=PATH]
+
+The large size needs 4 GB of memory, and 7 GB in the temporary folder.
 """
 
 import argparse

@@ -24,7 +24,8 @@ def calls_on_a_dataset(task: str) -> Steps:
     yield "`load_dataset`", lambda: loaded.append(harness.load_dataset(task, "corpus"))
     yield "`score`, dataset loaded", partial(harness.score, task, "outputs", loaded[0])
     empty = get_task(task).dump_output(get_task(task).empty_output())
-    yield "`run`, an idle function", partial(harness.run, task, lambda item: empty, loaded[0])
+    run = partial(harness.run, task, lambda item: empty, loaded[0], limit=1 + len(loaded[0]) // 10)
+    yield "`run`, an idle function, a tenth of the items", run
 
 
 def calls_on_a_store(task: str) -> Steps:

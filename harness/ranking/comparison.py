@@ -1,5 +1,6 @@
 """Two entries head to head: paired differences, and the items behind them."""
 
+import math
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from ..counts import Counts
 from ..errors import InputError, counted, name_some
 from ..files.entries import entry_at
+from ..memory import collector_paused
 from ..metrics import Floats, Metric
 from ..predictions import table_predictions
 from ..registry import get_task
@@ -89,6 +91,7 @@ class Comparison:
             if value != self.second.settings[name]
         ]
 
+    @collector_paused()
     def items(self, metric: str | None = None, top: int | None = None) -> list[ItemDifference]:
         """The items on which the two differ, the largest effect first. It reads the ids."""
         chosen = metric_named(self.task, metric)
@@ -97,17 +100,14 @@ class Comparison:
         ours, theirs = (own.values[:, items] for own in self._counts)
         first, second = (_run_mean(chosen.value(counts.named(own))) for own in (ours, theirs))
         effects = _effects(chosen, counts, ours.mean(axis=0), theirs.mean(axis=0))
-        order = np.argsort(-np.abs(effects), kind="stable")[: np.count_nonzero(effects)]
+        order = np.argsort(-np.abs(effects), kind="stable")[: np.count_nonzero(effects)][:top]
         subsets = (*counts.subsets.names, None)  # the code of no subset is -1
+        columns = items, counts.subsets.codes[items], first, second, effects
         return [
-            ItemDifference(
-                ids[items[index]],
-                subsets[counts.subsets.codes[items[index]]],
-                _score(first[index]),
-                _score(second[index]),
-                float(effects[index]),
+            ItemDifference(ids[item], subsets[code], _score(own), _score(other), effect)
+            for item, code, own, other, effect in zip(
+                *(column[order].tolist() for column in columns), strict=True
             )
-            for index in order[:top]
         ]
 
     def to_dict(self, top: int | None = None) -> dict[str, Any]:
@@ -244,4 +244,4 @@ def _run_mean(values: Floats) -> Floats:
 
 
 def _score(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)
+    return None if math.isnan(value) else value

@@ -41,9 +41,16 @@ METRICS = (
 
 _MANY_STRANGERS = 0.05
 _SAMPLE = 2000
+_BLOCK = 20_000
 
 
 def count_staves(examples: Sequence[StaffExample], outputs: Sequence[str]) -> Floats:
+    """In blocks, since the masks take tens of bytes for each symbol."""
+    blocks = (slice(start, start + _BLOCK) for start in range(0, len(examples) or 1, _BLOCK))
+    return np.concatenate([_count_block(examples[block], outputs[block]) for block in blocks])
+
+
+def _count_block(examples: Sequence[StaffExample], outputs: Sequence[str]) -> Floats:
     references, staves = References(examples), len(examples)
     edits = np.zeros(staves)
     missed: list[int] = []

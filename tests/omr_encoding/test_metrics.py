@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import harness
+from harness.tasks.omr_encoding import metrics as counting
 from harness.tasks.omr_encoding.notation.agnostic import agnostic_symbols
 
 SYMBOLS = ["*clefG2", "*k[b-]", "=", "4c", "8.b-", "[2d", "2d]", "8e/", "4r", "rr2"]
@@ -101,3 +102,11 @@ def test_many_foreign_symbols_are_named(cli, write, staves):
     )
     assert "25% of the predicted symbols occur in no reference" in scored.err
     assert "'barline'" in scored.err
+
+
+def test_counts_do_not_depend_on_the_blocks(monkeypatch):
+    examples = harness.load_dataset("omr-encoding", "tunes").examples[::100]
+    outputs = [example.reference for example in examples[1:] + examples[:1]]
+    whole = counting.count_staves(examples, outputs)
+    monkeypatch.setattr(counting, "_BLOCK", 7)
+    assert (counting.count_staves(examples, outputs) == whole).all()
