@@ -33,4 +33,9 @@ def receipts_of(entry: Entry) -> Path:
 
 def _receipt(entry: Entry) -> Path:
     files = [file_digest(entry.path / name) for name in (RESULTS, COUNTS)]
-    return receipts_of(entry) / content_digest([*files, entry.submission().system])
+    stated = system.model_dump() if (system := entry.submission().system) else {}
+    # Left out where unused, so that they void no receipt of an entry that could not state them.
+    used = {
+        key: value for key, value in stated.items() if value or key not in ("folds", "protocol")
+    }
+    return receipts_of(entry) / content_digest([*files, used or None])

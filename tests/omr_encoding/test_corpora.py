@@ -235,5 +235,6 @@ def test_every_token_of_the_primus_vocabularies_survives_reading(reference_data,
 @pytest.mark.parametrize(("corpus", "bound"), [("rism.jsonl.gz", 0.1), ("primus", 1)])
 def test_rules_through_the_command(cli, reference_data, corpus, bound):
     path = reference_data / "staves" / corpus
-    result = cli("run", "--task", "omr-encoding", "--dataset", path, "--json").json
+    command = "run", "--task", "omr-encoding", "--system", "rules", "--dataset", path, "--json"
+    result = cli(*command).json
     assert result["metrics"]["ser"] <= bound
