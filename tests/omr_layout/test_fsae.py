@@ -128,6 +128,16 @@ def test_desk_and_facing_page_are_background(trained, folder):
     assert ink[70:470, 150:650][own[..., 0] < 100].mean() > 0.9
 
 
+def test_the_facing_page_is_hidden_from_training_too(folder):
+    writing = picture_of(drawn(size=(500, 400)))
+    photograph = np.full((450, 700, 3), [225, 210, 180])
+    photograph[:400, 50:550], photograph[:400, 630:] = writing, writing[:, 100:170]
+    page = saved(folder, "verso", photograph)
+    ink = View(True, is_trimmed=True).crop(page, Box(0, 0, *page.size)).mean(0).numpy() > 0.5
+    assert not ink[:, 630:].any()
+    assert np.array_equal(ink[:400, 50:550], writing[..., 0] < 100)
+
+
 def test_without_trim_the_facing_page_stays(folder, page, masks):
     photograph = np.full((450, 480, 3), [225, 210, 180])
     photograph[:245, :60], photograph[:245, 150:451] = (
@@ -141,8 +151,8 @@ def test_without_trim_the_facing_page_stays(folder, page, masks):
 @pytest.mark.parametrize(
     ("written", "own"),
     [
-        ([(0, 100), (200, 900)], (150, 1000)),
-        ([(100, 800), (900, 1000)], (0, 850)),
+        ([(0, 100), (200, 900)], (125, 1000)),
+        ([(100, 800), (900, 1000)], (0, 875)),
         ([(0, 1000)], (0, 1000)),  # cropped to the writing
         ([(0, 480), (520, 1000)], (0, 1000)),  # two pages
         ([(50, 100), (200, 900)], (0, 1000)),  # a note in the margin

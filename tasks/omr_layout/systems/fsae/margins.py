@@ -1,6 +1,6 @@
 """What a photograph shows besides its page: desk, binding, colour chart, the facing page.
 
-Patches are chosen for their ink, so they seldom teach the network about these.
+A few patches cannot teach a network these, and the facing page looks like the page itself.
 """
 
 import numpy as np
@@ -64,4 +64,4 @@ def _strip(ink: NDArray[np.float64]) -> int:
     wider = [run for run in others if run.stop - run.start > strip.stop]
     if strip.stop > _WIDEST_STRIP * len(ink) or not wider:
         return 0
-    return int(strip.stop + wider[0].start) // 2
+    return int(strip.stop + min((wider[0].start - strip.stop) // 2, 2 * narrow))

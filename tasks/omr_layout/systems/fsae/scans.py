@@ -10,15 +10,17 @@ from PIL import Image, ImageOps
 from scipy import ndimage
 from torch import Tensor
 
+from ...bitmaps import Mask
 from ...item import Page, read_image
 from ...patches import Box
-from .margins import sheet
+from .margins import own_columns, sheet
 
 _CELLS = 200  # at most, along the longer side of a thumbnail
 _SMALLEST_CELL = 8  # pixels
 _WIDEST_INK = 9  # cells: anything wider counts as the paper's own tone
 _FAINTEST = 0.45  # a page's darkest ink becomes 1, unless so faint that it may be show-through
 _SMALLEST_PAGE = 400  # pixels: less is an excerpt, whose writing runs to its borders
+_ROWS = 8  # of each cell, sampled for their ink
 _LUMA = (0.299, 0.587, 0.114)
 
 
@@ -27,7 +29,7 @@ class View:
     is_flattened: bool
     """In colour, with the paper's tone and the light divided out. Otherwise inverted grey."""
     is_trimmed: bool = False
-    """Blank around the sheet."""
+    """Blank around the sheet, and on the facing page."""
     is_negative: bool = False
     """The pages have light ink on a dark ground."""
     reduction: int = 1
@@ -56,10 +58,8 @@ class View:
     def sheet_columns(self, page: Page) -> slice:
         """Where the sheet lies across the image, in the page's pixels."""
         scan = self._scanned(page)
-        heights = (scan.gain[0] > 0).sum(0).numpy()
-        columns = np.flatnonzero(2 * heights >= heights.max())
-        side = scan.cell * self.reduction
-        return slice(columns[0] * side, (columns[-1] + 1) * side)
+        cells, side = _extent((scan.gain[0] > 0).numpy()), scan.cell * self.reduction
+        return slice(cells.start * side, cells.stop * side)
 
     def _scanned(self, page: Page) -> "_Scan":
         return _scan(self, page, page.image and page.image.stat().st_mtime_ns)
@@ -91,9 +91,23 @@ def _scan(view: View, page: Page, _modified: int | None) -> _Scan:
     # Dividing by the dark of a desk or a binding would turn its noise into ink.
     floor = np.maximum(0.3 * np.percentile(paper, 90, axis=(0, 1)), 1)
     gain = is_shown[..., None] / np.maximum(paper, floor)
-    sample = np.asarray(image.resize(small.shape[1::-1], Image.Resampling.NEAREST))
-    gain /= max(np.percentile(((paper - sample) * gain).mean(2)[is_shown], 99.5), _FAINTEST)
+    rows, columns = is_shown.shape
+    sample = np.asarray(image.resize((columns, _ROWS * rows), Image.Resampling.NEAREST))
+    ink = ((paper - sample.reshape(rows, _ROWS, columns, 3).swapaxes(0, 1)) * gain).mean(3)
+    darkest = max(np.percentile(ink[:, is_shown], 99.5), _FAINTEST)
+    gain /= darkest
+    if view.trims(page):
+        # Annotated as background, the facing page would teach the network to pass over writing.
+        own = own_columns(np.concatenate(ink < 0.4 * darkest), _extent(is_shown))
+        gain[:, : own.start] = gain[:, own.stop :] = 0
     return _Scan(image, cell, *(torch.tensor(a).permute(2, 0, 1).float() for a in (paper, gain)))
+
+
+def _extent(is_shown: Mask) -> slice:
+    """The columns of a thumbnail that the sheet fills well."""
+    heights = is_shown.sum(0)
+    columns = np.flatnonzero(2 * heights >= heights.max())
+    return slice(columns[0], columns[-1] + 1)
 
 
 def _enlarged(thumbnail: Tensor, cell: int, box: Box) -> Tensor:

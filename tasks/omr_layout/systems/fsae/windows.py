@@ -82,7 +82,8 @@ class Windows:
             *preset.zoom
         )
         if preset.is_paper:
-            return turn @ np.diag(random.choice([-1.0, 1.0], 2))
+            turn *= random.choice([-1.0, 1.0], 2)
+            return turn
         mirror: NDArray[np.float64] = np.diag([random.choice([-1.0, 1.0], p=[0.25, 0.75]), 1.0])
         if random.random() < 0.25:  # resampling blurs, so some windows keep their pixels
             return mirror
