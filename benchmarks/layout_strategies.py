@@ -26,6 +26,7 @@ def main() -> None:
     parser.add_argument("--budget", default="8", help="8 stands for 1,2,4,8")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--preset", default="short")
+    parser.add_argument("--ink", default="image")
     parser.add_argument("--devices")
     given = parser.parse_args()
     dataset = harness.load_dataset("omr-layout", given.dataset, test_pages=given.test_pages)
@@ -37,6 +38,7 @@ def main() -> None:
             dataset,
             settings={"preset": given.preset},
             strategy=strategy,
+            ink=given.ink,
             budget=given.budget,
             runs=given.runs,
             devices=given.devices,

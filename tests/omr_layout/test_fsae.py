@@ -387,3 +387,22 @@ def test_it_says_when_there_is_nothing_to_go_on(page):
 def test_it_learns_on_a_gpu(page, masks):
     system = fitted(page, patch_of(masks, FIRST), windows=400, device="cuda:0")
     assert macro_f1(masks, system.predict(page)) > 0.85
+
+
+def test_ruling_is_drawn_across_text_and_teaches_nothing_of_itself():
+    from harness.tasks.omr_layout.systems.fsae.ageing import with_ruling
+    from harness.tasks.omr_layout.systems.fsae.windows import Batch
+
+    torch.manual_seed(0)
+    targets = torch.zeros(64, 3, 32, 32)  # staff, text, background
+    targets[:, 0, 5], targets[:, 1, 6:, 10] = 1, 1
+    targets[:, 2] = 1 - targets.sum(1)
+    ink = 0.5 * (1 - targets[:, 2:]).expand(-1, 3, -1, -1)
+    ruled = with_ruling(Batch(ink, targets, torch.ones_like(targets)), 0)
+    added = ruled.ink[:, 0] > ink[:, 0]
+    assert 20 < added.any(2).any(1).sum() < 44
+    assert set(added.sum(2).unique().tolist()) == {0, 32}
+    assert torch.equal(ruled.known[:, 0] == 0, added)
+    assert torch.equal(ruled.known[:, 2] == 0, added)
+    assert ruled.known[:, 1].all()
+    assert torch.equal(ruled.targets, targets)

@@ -21,6 +21,23 @@ def with_margins(batch: Batch) -> Batch:
     return Batch(ink.masked_fill(is_wiped, 0), targets, known)
 
 
+def with_ruling(batch: Batch, staff: int) -> Batch:
+    """Every other window is crossed by another's staff lines, which are left unannotated.
+
+    Some pages are ruled under their text too, so lying on a line must not make ink a note.
+    """
+    ink, targets, known = batch
+    count, _, side, _ = ink.shape
+    chance, strength = torch.rand(2, count, 1, 1, 1, device=ink.device)
+    alone = (2 * targets[:, [staff]] - targets[:, :-1].sum(1, keepdim=True)).clamp(0, 1)
+    move = (1, int(torch.randint(side // 8, side - side // 8, ()))), (0, 2)
+    lines = (alone * (chance < 0.5)).roll(*move)
+    drawn = ink.clamp(min=0).roll(*move) * lines * (0.5 + 0.7 * strength)
+    known = known.clone()
+    known[:, [staff, -1]] *= 1 - lines
+    return Batch(1 - (1 - ink) * (1 - drawn.clamp(max=1)), targets, known)
+
+
 def aged(ink: Tensor) -> Tensor:
     """Each window (window, colour, height, width) altered in its own way."""
     count = len(ink)

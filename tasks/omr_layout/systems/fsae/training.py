@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .ageing import aged, with_margins
+from .ageing import aged, with_margins, with_ruling
 from .presets import Preset
 from .windows import Batch, Windows
 
@@ -68,7 +68,10 @@ def train_tuned(network: nn.Module, windows: Windows, preset: Preset, steps: int
         optimiser.param_groups[0]["lr"] = preset.learning_rate * min(
             (step + 1) / 10, 1, (steps - step) / (0.7 * steps)
         )
-        ink, targets, known = with_margins(_batch(windows, preset.batch, network))
+        batch = _batch(windows, preset.batch, network)
+        if "staff" in windows.layers:
+            batch = with_ruling(batch, windows.layers.index("staff"))
+        ink, targets, known = with_margins(batch)
         optimiser.zero_grad()
         logits = network(aged(ink).contiguous(memory_format=torch.channels_last)).contiguous()
         loss = masked_loss(logits, targets, known) + 0.5 * dice_loss(logits, targets, known)

@@ -34,7 +34,7 @@ class Windows:
         preset: Preset,
         random: np.random.Generator,
     ) -> None:
-        self._preset, self._random, self._layers = preset, random, len(layers)
+        self._preset, self._random, self.layers = preset, random, layers
         self._margin = round(0.6 * preset.window)
         self._stacks = [_stack(*pair, layers, view, self._margin) for pair in patches]
         # The paper's windows go anywhere in the annotated area, the others to each layer's pixels.
@@ -53,7 +53,8 @@ class Windows:
 
     def batch(self, size: int) -> Batch:
         windows = torch.stack([self._window() for _ in range(size)])
-        ink, targets, known = windows.tensor_split([-2 * self._layers, -self._layers], dim=1)
+        count = len(self.layers)
+        ink, targets, known = windows.tensor_split([-2 * count, -count], dim=1)
         return Batch(ink, targets / known.clamp(min=1e-6), known)
 
     def _window(self) -> Tensor:
