@@ -73,16 +73,17 @@ def examples_by_fold(examples: Sequence[Example[Any, Any]]) -> dict[str, list[Ex
 
 
 def in_folds(
-    examples: Sequence[Example[Any, Any]], names: Sequence[str]
+    examples: Sequence[Example[Any, Any]], splits: Sequence[Split], names: Sequence[str]
 ) -> Sequence[Example[Any, Any]]:
-    """The examples of these folds, or with no names, all."""
+    """The examples of these folds, be they the dataset's or the protocol's. With no names, all."""
     if not names:
         return examples
-    folds = examples_by_fold(examples)
+    folds = examples_by_fold(examples) or {s.name: list(s.test) for s in splits if s.name}
     if unknown := [name for name in names if name not in folds]:
         choices = f"Choose among {name_some(folds, 20)}." if folds else "It has none."
         raise InputError(f"The dataset has no fold {name_some(unknown)}. {choices}")
-    return [example for example in examples if example.fold in names]
+    ids = {example.item.id for name in names for example in folds[name]}
+    return [example for example in examples if example.item.id in ids]
 
 
 def with_folds(examples: Sequence[Example[Any, Any]]) -> Sequence[Example[Any, Any]]:

@@ -85,3 +85,8 @@ def name_at_budget(dataset: str, budget: int | None) -> str:
 def split_budget(name: str) -> tuple[str, int | None]:
     match = re.fullmatch(r"(.+)\+budget=([0-9]+)", name)
     return (match[1], int(match[2])) if match else (name, None)
+
+
+def budget_order(name: str) -> float:
+    """A key that sorts a dataset's folders by budget, and that of all the training data last."""
+    return split_budget(name)[1] or float("inf")

@@ -1,6 +1,5 @@
 """The submission store: `<task>/<dataset>/<entry>/` folders that appear and change whole."""
 
-import math
 import os
 import re
 import shutil
@@ -23,7 +22,7 @@ from .files.tables import parse_json
 from .files.text import read_text
 from .messages import log
 from .names import entry_folder_name, slug
-from .protocol import split_budget
+from .protocol import budget_order, split_budget
 from .result import Result
 from .submission import Submission, validated
 
@@ -241,13 +240,13 @@ class EntryIndex:
             or [entry for entry in namesakes if is_named(*entry.path.parts[-3:])]
             or [entry for entry in namesakes if is_named(*entry.curve)]
         )
-        if len({entry.curve for entry in found}) > 1:
-            raise InputError(f"{str(reference)!r} could be {name_some(found)}. Write it in full.")
+        if len(curves := dict.fromkeys("/".join(entry.curve) for entry in found)) > 1:
+            raise InputError(f"{str(reference)!r} could be {name_some(curves)}. Write it in full.")
         if not found:
             raise InputError(
                 f"There is no entry {str(reference)!r} in {self.root}. `harness show` lists them."
             )
-        return sorted(found, key=lambda entry: entry.budget or math.inf)
+        return sorted(found, key=lambda entry: budget_order(entry.dataset))
 
 
 def _free_place_aside(entry: Entry) -> Path:

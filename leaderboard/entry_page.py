@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from harness.ranking.facts import budget_text, costs
 from harness.ranking.rows import Row
 from harness.ranking.standings import Board
-from harness.ranking.wording import NOT_STATED, number_text, setting_text
+from harness.ranking.wording import NOT_STATED, label_text, number_text, setting_text
 
 from . import url
 from .controls import choose_entry
@@ -30,13 +30,13 @@ def show_entry(board: Board) -> None:
 def _disclosures(row: Row) -> Iterator[tuple[str, object]]:
     stated = row.disclosures.model_dump() | {"authors": authors_of(row)}
     for name, value in stated.items():
-        yield name.replace("_", " ").capitalize(), web_link(setting_text(value))
+        yield label_text(name), web_link(setting_text(value))
 
 
 def _history(board: Board, row: Row) -> Iterator[tuple[str, object]]:
     result, primary = row.result, board.task.metrics[0]
     yield "Origin", f"{row.origin.status}: {row.origin.text}"
-    yield from ((name.capitalize(), setting_text(value)) for name, value in row.settings.items())
+    yield from ((label_text(name), setting_text(value)) for name, value in row.settings.items())
     yield (
         f"{primary.label} of each run",
         ", ".join(number_text(r.get(primary.name)) for r in result.per_run),

@@ -1,6 +1,5 @@
 """What every page shares: the menu, the choice of task and dataset, and the fate of errors."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from harness.errors import HarnessError
-from harness.protocol import split_budget
+from harness.protocol import budget_order
 from harness.ranking.standings import Board, Boards
 from harness.registry import task_names
 
@@ -71,7 +70,7 @@ def _show_page(show: Callable[[Board], None], board: Board) -> None:
 
 def _choose_board(boards: Boards) -> Board:
     """The fullest board comes first, and among equals that of the largest budget."""
-    stored = sorted(boards, key=lambda b: (-len(b.rows), -(split_budget(b.dataset)[1] or math.inf)))
+    stored = sorted(boards, key=lambda b: (-len(b.rows), -budget_order(b.dataset)))
     tasks = [*(board.task.name for board in stored), *task_names()]
     task = url.choice("Task", "task", {name: name for name in tasks}, keeps=(), width=150)
     datasets = [*(b.dataset for b in stored if b.task.name == task), *boards.datasets(task)]

@@ -9,7 +9,7 @@ from harness.metrics import Metric
 from harness.ranking.reported import ReportedRow, ReportedTable
 from harness.ranking.rows import Row, distinct_names
 from harness.ranking.standings import Board, Standing
-from harness.ranking.wording import NOT_STATED, UNDEFINED, number_text, setting_text
+from harness.ranking.wording import NOT_STATED, UNDEFINED, label_text, number_text, setting_text
 from harness.result import Result, Summary
 from harness.task import AnyTask
 
@@ -47,7 +47,7 @@ def standings_table(
         *(head(directed(metric), kind="number") for metric in metrics),
         *[head(f"{board.task.item_nouns[1].capitalize()}/s\N{NO-BREAK SPACE}↑", kind="number")]
         * has_speed,
-        *(head(name.capitalize()) for name in board.setting_names),
+        *(head(label_text(name)) for name in board.setting_names),
         *map(head, ("Origin", "Training data", "Tuned on test")),
     ]
     rows = (

@@ -12,7 +12,7 @@ from harness.names import LONGEST_NAME
 from harness.predictions import Missing
 from harness.publishing import publish
 from harness.ranking.standings import Board
-from harness.ranking.wording import NOT_STATED, number_text
+from harness.ranking.wording import NOT_STATED, label_text, number_text
 from harness.scoring import Scored
 from harness.store import Entry
 from harness.submission import Disclosures, Submission, Training
@@ -78,7 +78,9 @@ def _ask_for_outputs(
         f"TSV with `id` and `prediction`, or {task.output_files}, loose or in a zip. {LIMITS}"
     )
     show(remark(with_code(formats)))
-    files = st.file_uploader("Outputs", accept_multiple_files=True, key=f"files-{dataset.digest}")
+    files = st.file_uploader(
+        "Outputs", accept_multiple_files=True, key=f"files-{dataset.name}-{dataset.digest}"
+    )
     settings: dict[str, Any] = {
         "one_run_each": st.toggle("Each file is a run of its own"),
         "options": _ask_for_options(task),
@@ -91,7 +93,7 @@ def _score(
     files: list[UploadedFile], dataset: Dataset[Any, Any], settings: dict[str, Any]
 ) -> Scored | None:
     """Once for an upload, however often the rest of the form changes."""
-    key = dataset.digest, [file.file_id for file in files], settings
+    key = dataset.name, dataset.digest, [file.file_id for file in files], settings
     if st.session_state.get("upload", (None,))[0] != key:
         uploads = [Upload(file.name, file.getvalue()) for file in files]
         try:
@@ -109,8 +111,8 @@ def _score(
 def _ask_for_options(task: AnyTask) -> dict[str, Any]:
     def ask(option: Option) -> Any:
         if option.type is bool:
-            return st.toggle(option.name.capitalize(), option.default, help=option.help)
-        return st.text_input(option.name.capitalize(), help=option.help) or option.default
+            return st.toggle(label_text(option.name), option.default, help=option.help)
+        return st.text_input(label_text(option.name), help=option.help) or option.default
 
     return {option.name: ask(option) for option in task.options if option.scope == "output"}
 
@@ -131,8 +133,7 @@ def _ask_for_details() -> tuple[str, Disclosures]:
     name = st.text_input("Name of the entry", max_chars=LONGEST_NAME).strip()
     with st.expander("Disclosures, all optional"):
         stated: dict[str, Any] = {
-            key: st.text_input(key.replace("_", " ").capitalize(), max_chars=_LONGEST_DISCLOSURE)
-            or None
+            key: st.text_input(label_text(key), max_chars=_LONGEST_DISCLOSURE) or None
             for key in ("description", "authors", "paper", "code", "training_data")
         }
         unstated: dict[str, Any] = {"index": None, "placeholder": NOT_STATED}
@@ -165,8 +166,9 @@ def _offer_to_publish(board: Board, scored: Scored, submission: Submission) -> N
 def _publish(board: Board, entry: Entry, scored: Scored, submission: Submission) -> None:
     try:
         publish(hosting().store, entry, scored, submission, overwrite=False)
-    except InputError:
-        notice(f"{entry} exists, and the board never replaces one. Choose another name.", "problem")
+    except InputError as error:
+        taken = f"{entry} exists, and the board never replaces one. Choose another name."
+        notice(taken if entry.path.exists() else error, "problem")
     else:
         see = url.link("See it in the table", "", board)
         show(tag("p", f"Published as {entry}. ", see, class_="notice done", role="status"))

@@ -14,7 +14,7 @@ from harness.protocol import split_budget
 from harness.ranking.facts import budget_text
 from harness.ranking.rows import Row
 from harness.ranking.standings import Board, Standing
-from harness.ranking.wording import setting_text
+from harness.ranking.wording import label_text, setting_text
 from harness.registry import get_task, task_names
 from harness.store import DEFAULT_STORE
 
@@ -109,7 +109,7 @@ def _filtered(board: Board, standings: list[Standing]) -> list[Standing]:
         values = sorted({setting_text(row.settings[name]) for row in board.rows})
         options = {"": "any"} | {value: value for value in values}
         if len(values) > 1 and (
-            wanted := url.choice(name.capitalize(), f"with-{name}", options, width=110)
+            wanted := url.choice(label_text(name), f"with-{name}", options, width=110)
         ):
             standings = [s for s in standings if setting_text(s.row.settings[name]) == wanted]
     return [s for s in standings if _ORIGINS[origin][1](s.row) and _mentions(s.row, words)]

@@ -49,6 +49,8 @@ def test_a_task_from_another_package(write, monkeypatch):
     write("root.py", "def fit(train): global seen; seen = train\ndef predict(i): return seen[0][1]")
     printed = subprocess.check_output([sys.executable, *command.split()], text=True)
     assert re.search(r"Wrong chords ↓ +100\.00", printed)  # no fold has seen its own answer
+    printed = subprocess.check_output([sys.executable, *command.split(), "--folds", "0"], text=True)
+    assert re.search(r"1 of 3 items.*run and cross-validated", printed, re.S)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

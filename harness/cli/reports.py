@@ -10,7 +10,7 @@ from ..errors import HarnessError, InputError, counted
 from ..messages import log
 from ..ranking.facts import budget_text, costs
 from ..ranking.origin import origin_text
-from ..ranking.wording import NOT_STATED, UNDEFINED, number_text
+from ..ranking.wording import NOT_STATED, UNDEFINED, label_text, number_text
 from ..registry import get_task
 from ..result import Result, Summary
 from ..store import DEFAULT_STORE, Entry
@@ -154,7 +154,7 @@ def _facts(submission: Submission, result: Result | None) -> Iterator[tuple[str,
         if isinstance(value, bool):
             value = "yes" if value else "no"
         text = ", ".join(value) if isinstance(value, list) else value
-        yield key.replace("_", " ").capitalize(), text or NOT_STATED
+        yield label_text(key), text or NOT_STATED
     if submission.system:
         yield "System", _listed(submission.system.model_dump(exclude_defaults=True))
     if result and (made := result.provenance):

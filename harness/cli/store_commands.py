@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from ..errors import InputError
 from ..messages import log, printable
 from . import options as o
 
@@ -60,7 +61,13 @@ def remove(
     from .. import upkeep
     from ..store import Store
 
-    for name in map(str, Store(submissions).find_points(entry) if curve else [entry]):
+    names = [entry]
+    if curve:
+        store = Store(submissions)
+        wanted = store.find(entry).curve
+        if not (names := [str(e) for e in store.entries() if e.curve == wanted and e.budget]):
+            raise InputError(f"{entry!r} has no points at budgets. Leave out --curve.")
+    for name in names:
         log.info("Removed. A copy is kept in %s", upkeep.remove(name, submissions=submissions))
 
 

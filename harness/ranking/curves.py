@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..blocks import Table
 from ..errors import counted
 from ..metrics import Metric
+from ..names import slug
 from ..protocol import split_budget
 from ..result import Budget, Result
 from ..task import AnyTask
@@ -32,8 +33,17 @@ def stored_curves(boards: Boards, task: AnyTask, dataset: str) -> dict[str, Curv
         current = (apart.row for apart in board.unranked if apart.row.evidence)
         for row in (*board.rows, *(row for row in current if row.result.partial)):
             rows.setdefault(row.key, []).append(row)
-    names = distinct_names([points[-1] for points in rows.values()])
-    return {key: Curve(names[key], [row.result for row in rows[key]]) for key in sorted(rows)}
+    names, curves = distinct_names([points[-1] for points in rows.values()]), {}
+    for key in sorted(rows):
+        # One name may have been given to other systems at other budgets. They are no one line.
+        by_system: dict[str, list[Result]] = {}
+        for row in rows[key]:
+            setup = row.submission.model_dump_json(include={"system", "options"})
+            by_system.setdefault(setup, []).append(row.result)
+        for number, points in enumerate(by_system.values(), 1):
+            mark = f" (system {number})" * (number > 1)
+            curves[slug(key + mark) if mark else key] = Curve(names[key] + mark, points)
+    return curves
 
 
 def shows_runs(curves: Sequence[Curve]) -> bool:

@@ -1,6 +1,5 @@
 """`harness.export`: from the names that a user gives to a finished table."""
 
-import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,11 +9,12 @@ from ..dataset import Dataset
 from ..errors import InputError, name_some
 from ..locations import last_location
 from ..messages import log
-from ..protocol import name_at_budget, split_budget
+from ..protocol import budget_order, name_at_budget, split_budget
 from ..registry import get_task
 from ..store import DEFAULT_STORE, Entry, EntryIndex, Store, StoreLike
 from .formats import FORMATS, Format
 from .output_file import write_output
+from .rows import Row
 from .standings import Board, Boards, load_boards
 from .tables import result_table
 
@@ -78,11 +78,17 @@ def dataset_names(boards: Boards, task: str, dataset: DatasetLike) -> list[str]:
     stored = {split_budget(board.dataset)[0]: board for board in boards}
     if split_budget(str(dataset))[0] in stored or not (path := Path(str(dataset))).exists():
         return [str(dataset)]
+
+    def lies_there(row: Row) -> bool:
+        options = get_task(task).with_defaults(row.submission.options, "dataset")
+        digest = row.result.dataset.digest
+        is_known = last_location(digest) == path.resolve()
+        return is_known and load_dataset(task, path, **options).digest == digest
+
     here = [
         name
         for name, board in stored.items()
-        for row in (*board.rows, *(apart.row for apart in board.unranked))[:1]
-        if last_location(row.result.dataset.digest) == path.resolve()
+        if any(map(lies_there, (*board.rows, *(apart.row for apart in board.unranked))[:1]))
     ]
     if len(here) == 1:
         return here
@@ -113,7 +119,7 @@ def _board(
             f"{name_some(stored, 20)}."
         )
     holding = [d for d in fitting if all(_find(index, n, f"{task}/{d}") for n in names)]
-    by_budget = sorted(holding or fitting, key=lambda d: split_budget(d)[1] or math.inf)
+    by_budget = sorted(holding or fitting, key=budget_order)
     largest = {split_budget(d)[0]: d for d in by_budget}
     usual = [s.name for s in get_task(task).datasets[:1] if holding and s.name in largest]
     if (candidates := usual or sorted(largest))[1:]:

@@ -17,7 +17,7 @@ from .rows import Row, distinct_names
 from .significance import ALPHA
 from .standings import Standing
 from .tables import ALL, ResultTable
-from .wording import UNDEFINED, number_text, setting_text
+from .wording import UNDEFINED, label_text, number_text, setting_text
 
 _MOST_ROOMY_COLUMNS = 6
 _HEAD_WIDTH = 10
@@ -119,7 +119,7 @@ def _columns(table: ResultTable) -> Iterator[_Column]:
     yield _Column("System", list(distinct_names(rows).values()), numeric=False)
     for name in differing_settings(table):
         settings = [shorten(setting_text(row.settings[name])) for row in rows]
-        yield _Column(name.capitalize(), settings, numeric=False)
+        yield _Column(label_text(name), settings, numeric=False)
     if any(row.result.runs > 1 for row in rows):
         yield _Column("Runs", [str(row.result.runs) for row in rows])
     if any(row.empty_outputs for row in rows):

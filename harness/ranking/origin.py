@@ -34,7 +34,8 @@ def origin_text(submission: Submission, result: Result | None) -> str:
     if result is None:
         return "waits to be run"
     if result.provenance and result.provenance.cross_validated:
-        return f"run and {'cross-validated' if result.folds else 'trained'} by the harness"
+        in_folds = result.folds or any(t.get("fold") for t in result.provenance.trainings)
+        return f"run and {'cross-validated' if in_folds else 'trained'} by the harness"
     how = "run by the harness" if result.provenance else "outputs submitted, taken on trust"
     if stated := submission.disclosures.training:
         return f"{how}; stated to be {stated.replace('other-data', 'trained on other data')}"

@@ -34,3 +34,8 @@ def duration_text(seconds: float) -> str:
 
 def memory_text(mib: float | None) -> str:
     return UNDEFINED if mib is None else f"{mib:,.0f} MiB"
+
+
+def label_text(name: str) -> str:
+    """`patch_size` becomes `Patch size`."""
+    return name.replace("_", " ").capitalize()

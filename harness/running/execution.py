@@ -22,7 +22,7 @@ from ..protocol import BudgetLike
 from ..result import Provenance
 from ..submission import SystemSpec
 from ..task import AnyTask, Options
-from .checkpoints import discard_checkpoints
+from .checkpoints import discard_checkpoints, generation
 from .devices import Device, DevicesLike, choose_devices, workers_in_memory
 from .events import Fact, Host
 from .hosts import local_host
@@ -104,8 +104,7 @@ class Execution:
         except BaseException:
             first.close(0)
             raise
-        if self._surroundings:
-            recipe.identity = self._identity(self._surroundings)
+        self._cache_key = self._identity(self._surroundings) if self._surroundings else None
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -138,21 +137,23 @@ class Execution:
     ) -> list[Outcome]:
         """An outcome for each budget."""
         task = self._task
+        if len(budgets) > 1:
+            log.info("Budgets: %s %s.", " / ".join(map(str, budgets)), task.budgeting.nouns[1])
         splits = task.splits(dataset) if self.traits.learns else None
-        examples = task.runnable(in_folds(dataset.examples, spec.folds))[: spec.limit]
+        examples = task.runnable(in_folds(dataset.examples, splits or (), spec.folds))[: spec.limit]
         dataset.fetch_inputs([*dataset.examples, *dataset.training] if splits else examples)
         stages = (
             plan_lessons(examples, splits, spec.runs, spec.seed, task.budgeting, budgets)
             if splits
             else plan(examples, spec.runs, spec.seed)
         )
-        around, identity = self._surroundings, self._recipe.identity
-        folder = cache_path("runs", identity) if around else None
-        journal = Journal(folder, fresh=self._resources.fresh)
-        if self._resources.fresh:
-            discard_checkpoints(identity)
+        around, key, fresh = self._surroundings, self._cache_key, self._resources.fresh
+        journal = Journal(cache_path("runs", key) if key else None, fresh=fresh)
         if around:
-            journal.add([Fact(around.at_start() | {"blind": bool(self._recipe.command)})])
+            files = around.at_start()
+            journal.add([Fact(files | {"blind": bool(self._recipe.command)})])
+            if splits:  # `fit` may import any code nearby, after it has been offered a checkpoint
+                self._recipe.generation = generation((key, dataset.digest, files), fresh=fresh)
         if spec.builtin and (forecast := builtin_system(task, spec.builtin).forecast):
             self._say_how_long(forecast, examples, stages, journal)
         if self._resources.devices is None and self._recipe.single_threaded:
@@ -161,7 +162,7 @@ class Execution:
         if around:
             journal.add([Fact(around.at_end(journal.sitting.is_blind))])
         for course in {stage.lesson.course for stage in stages if stage.lesson}:
-            discard_checkpoints(identity, course)
+            discard_checkpoints(self._recipe.generation, course)
         if not splits:  # it keeps within any budget
             return [self._outcome(examples, stages, journal, failures, spec)] * len(budgets)
         return [

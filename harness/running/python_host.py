@@ -159,14 +159,14 @@ class _PythonHost(ABC):
 
     def _teach(self, lesson: Lesson) -> Iterator[list[Event]]:
         # A checkpoint is of no use once the code that wrote it has changed.
-        code = content_digest(sorted(self._code.items()))[:16]
+        code = content_digest(sorted(read for read in self._code.items() if read[1]))[:16]
         request = _request(
             "fit",
             lesson.lines(),
             lesson.inputs,
             seed=lesson.seed,
             budget=lesson.active_budget,
-            checkpoints=checkpoint_folder(self._recipe.identity, lesson.course, code),
+            checkpoints=checkpoint_folder(self._recipe.generation, lesson.course, code),
         )
         began, self._lesson = time.perf_counter(), lesson
         reply = yield from self._require("learn", request, self._recipe.limits.fit)

@@ -54,8 +54,8 @@ class Recipe:
     protocol: Mapping[str, Any] = field(default_factory=dict)
     """The task's protocol options. Those that name a file are a Path."""
     single_threaded: bool = False
-    identity: str = field(default_factory=lambda: secrets.token_hex(16))
-    """What its work is cached under. A system with files gets a lasting one, once imported."""
+    generation: str = field(default_factory=lambda: secrets.token_hex(16))
+    """What its checkpoints are kept under. A system with files is given a lasting one."""
     began: float = field(default_factory=time.time)
 
     @property

@@ -78,3 +78,21 @@ def test_a_path_finds_the_entries_that_were_made_with_options(staves, write):
     harness.submit("omr-encoding", staves, fold_count=5, **where)
     with pytest.raises(harness.InputError, match="Choose a dataset"):
         harness.export("omr-encoding", "other.jsonl")
+
+
+def test_a_corrected_corpus_is_not_taken_for_the_old_one(write):
+    write("corpus.jsonl", Path("corpus.jsonl").read_text().replace("2f", "2g", 1))
+    with pytest.raises(harness.InputError, match="holds no entry on"):
+        harness.export("omr-encoding", "corpus.jsonl")
+
+
+def test_one_name_for_two_systems_is_two_lines():
+    harness.run("omr-encoding", "rules", "corpus.jsonl", name="quick", budget=8)
+    curves = {curve.name: list(curve.budgets) for curve in harness.curves("omr-encoding")}
+    assert (curves["quick"], curves["quick (system 2)"]) == ([1, 2, 4], [8])
+
+
+def test_removing_a_curve_leaves_the_entry_on_all_the_data(cli, staves):
+    whole = harness.submit("omr-encoding", staves, "corpus.jsonl", name="quick")
+    assert cli("remove", whole.entry, "--curve").status == 0
+    assert list(Path("submissions").glob("*/*/quick")) == [whole.entry]

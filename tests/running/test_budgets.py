@@ -19,9 +19,13 @@ class System:
         return self.seen
 """
 RESUMER = """
-import os, time
+import os, tempfile, time
 
 class System:
+    def __init__(self):
+        tempfile.TemporaryFile().close()
+        open(f"{time.time_ns()}.log", "w").close()
+
     def fit(self, train, validation, checkpoints):
         saved = checkpoints / "state"
         self.found = saved.read_text() if saved.exists() else "nothing"
@@ -124,6 +128,18 @@ def test_training_goes_on_from_its_own_checkpoint_alone(run, stored, folds):
 @pytest.mark.parametrize("change", [{"fresh": True}, {"seed": 1}, {"source": RESUMER + "# new"}])
 def test_a_checkpoint_of_another_training_is_not_offered(run, stored, change):
     assert set(stored(run(folds=0, **change)).values()) == {"nothing"}
+
+
+@pytest.mark.usefixtures("interrupted")
+def test_a_checkpoint_does_not_outlive_code_nearby(run, stored, write):
+    write("model.py", "LAYERS = 2")
+    assert set(stored(run(folds=0)).values()) == {"nothing"}
+
+
+@pytest.mark.usefixtures("interrupted")
+def test_fresh_spares_the_checkpoints_of_other_datasets(run, stored):
+    run(folds=0, fold_count=5, fresh=True)
+    assert "nothing" not in stored(run(folds=0)).values()
 
 
 def test_peak_memory_includes_what_was_freed(run):

@@ -9,7 +9,6 @@ from typing import Annotated, Any
 import numpy as np
 import torch
 from pydantic import Field
-from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from harness.running.system import Job
@@ -18,6 +17,7 @@ from ...item import Staff
 from .batching import END, RESERVED, START, UNKNOWN, Vocabulary, length_batches, padded
 from .network import Network
 from .training import Precision, Schedule, choose_precision, train_model
+from .validation import Validation, training_details
 
 Pairs = Sequence[tuple[Staff, str]]
 Count = Annotated[int, Field(ge=1)]
@@ -78,24 +78,18 @@ class Translator:
             source = source.masked_fill(hiding[source].bernoulli().bool(), UNKNOWN)
             return self.network.loss(source, target, smoothing=0.1)
 
-        checked = validation or train
-        checked = checked[:: math.ceil(len(checked) / _VALIDATED_STAVES)]
+        checked = Validation(validation or train, _VALIDATED_STAVES)
         progress = train_model(
             self.network,
             lambda generator: length_batches(lengths, self._regimen.batch_symbols, generator),
             loss,
-            lambda: self._error_rate(checked),
+            lambda: checked.error_rate(self.translate(checked.staves)),
             self._regimen.schedule(len(train)),
             seed=seed,
             precision=self._precision,
             checkpoints=checkpoints,
         )
-        self.details |= {
-            "parameters": sum(weights.numel() for weights in self.network.parameters()),
-            "steps": progress.step,
-            "best_step": progress.best_step,
-            "validation_ser": 100 * progress.best_error,
-        }
+        self.details |= training_details(self.network, progress)
 
     def predict_batch(self, jobs: Sequence[Job]) -> list[str]:
         return [" ".join(row) for row in self.translate([job.item for job in jobs])]
@@ -117,11 +111,6 @@ class Translator:
         for index, owner in enumerate(owners):
             translations[owner] += self._outputs.decode(pieces[index])
         return translations
-
-    def _error_rate(self, pairs: Pairs) -> float:
-        references = [reference.split() for _, reference in pairs]
-        edits = sum(map(Levenshtein.distance, references, self.translate([s for s, _ in pairs])))
-        return edits / max(1, sum(map(len, references)))
 
 
 def _hiding_chances(sources: Sequence[Sequence[int]], size: int) -> Tensor:

@@ -8,7 +8,6 @@ from typing import Annotated, NamedTuple
 
 import torch
 from pydantic import Field
-from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
@@ -18,6 +17,7 @@ from ...item import Staff
 from ..neural.batching import length_batches
 from ..neural.training import Precision, Schedule, choose_precision, train_model
 from ..neural.translator import Count, Pairs, Rate
+from ..neural.validation import Validation, training_details
 from .features import features_of
 from .labels import Label, Speller
 from .lessons import Lessons
@@ -70,32 +70,19 @@ class System:
             sides = (pad_sequence([side[i] for i in batch], True) for side in (inputs, labels))
             return self.network.loss(*(side.to(self._device) for side in sides))
 
-        checked = validation or train
-        checked = checked[:: math.ceil(len(checked) / _VALIDATED_STAVES)]
-        coded = [self._code(staff) for staff, _ in checked]
-        references = [reference.split() for _, reference in checked]
-
-        def error_rate() -> float:
-            edits = sum(map(Levenshtein.distance, references, self._translate(coded)))
-            return edits / max(1, sum(map(len, references)))
-
+        checked = Validation(validation or train, _VALIDATED_STAVES)
+        coded = [self._code(staff) for staff in checked.staves]
         progress = train_model(
             self.network,
             lambda generator: length_batches(lengths, self._batch_symbols, generator),
             loss,
-            error_rate,
+            lambda: checked.error_rate(self._translate(coded)),
             self._schedule(len(train), lessons.copies),
             seed=seed,
             precision=self._precision,
             checkpoints=checkpoints,
         )
-        self.details |= {
-            "parameters": sum(weights.numel() for weights in self.network.parameters()),
-            "noisy_copies": lessons.copies,
-            "steps": progress.step,
-            "best_step": progress.best_step,
-            "validation_ser": 100 * progress.best_error,
-        }
+        self.details |= training_details(self.network, progress) | {"noisy_copies": lessons.copies}
 
     def predict_batch(self, jobs: Sequence[Job]) -> list[str]:
         return self.translate([job.item for job in jobs])
