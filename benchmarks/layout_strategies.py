@@ -8,7 +8,7 @@ import argparse
 from timing import print_table
 
 import harness
-from harness.tasks.omr_layout.active.options import STRATEGY_NAMES
+from harness.tasks.omr_layout.active.names import STRATEGY_NAMES
 
 
 def cell(point: harness.Result) -> str:

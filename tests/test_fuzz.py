@@ -26,7 +26,8 @@ from harness.files.text import read_text
 from harness.publishing import output_files
 from harness.submission import Submission
 from harness.tasks.omr_layout.active.replay import read_choices
-from harness.tasks.omr_layout.item import Layers, Page
+from harness.tasks.omr_layout.item import Page
+from harness.tasks.omr_layout.outputs import parse_layers
 
 EXAMPLES = int(os.environ.get("HARNESS_FUZZ_EXAMPLES", "40"))
 LABELS = np.arange(48, dtype=np.uint8).reshape(6, 8) % 4
@@ -118,7 +119,7 @@ def describing(path):
 
 STAFF = {"id": "a", "agnostic": "clef.G:L2, note.half:S1/", "kern": "*k[b-] [2.f =", "index": 0}
 WHISPER = {"text": "Oh", "segments": [{"start": 0, "end": 1.5, "text": " Oh, (la) l'eau"}]}
-STORED = Layers.of({"staff": LABELS == 1}).model_dump(mode="json")
+STORED = parse_layers({"staff": LABELS == 1}).model_dump(mode="json")
 TABLE = b'id,prediction\na,"4c\n4d"\n'
 ABC = """%abc-2.1
 X:1

@@ -18,7 +18,8 @@ import harness
 from harness.leaderboard.uploads import Upload, score_uploads
 from harness.store import Entry
 from harness.tasks.omr_layout.active.replay import read_choices
-from harness.tasks.omr_layout.item import Layers, Page
+from harness.tasks.omr_layout.item import Page
+from harness.tasks.omr_layout.outputs import parse_layers
 
 LABELS = np.array([[0, 0, 0, 0, 0, 1, 1, 2, 3, 0]], np.uint8)
 GUESS = np.array([[0, 0, 0, 0, 0, 1, 0, 2, 3, 0]], np.uint8)
@@ -51,7 +52,9 @@ DATASETS = {
 OUTPUTS = {
     "omr-encoding": {"007": "4c 4d", "é": "4e 4g"},
     "jam-alt": {"é": "Où, va\nla mère"},
-    "omr-layout": {"é": Layers.of({"staff": GUESS == 1, "notes": GUESS == 2, "text": GUESS == 3})},
+    "omr-layout": {
+        "é": parse_layers({"staff": GUESS == 1, "notes": GUESS == 2, "text": GUESS == 3})
+    },
 }
 SCORES = {
     "omr-encoding": {"ser": 25},

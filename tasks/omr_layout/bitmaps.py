@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, PlainSerializer
 
+from harness.errors import InputError
+
 Mask = NDArray[np.bool_]
 Bits = NDArray[np.uint8]
 """Eight pixels a byte, the leftmost in the highest bit. Each row is filled up with zeros."""
@@ -42,6 +44,10 @@ def blank(size: Size) -> Bits:
     return np.zeros((size[1], -(-size[0] // 8)), np.uint8)
 
 
+def full(size: Size) -> Bits:
+    return complement(blank(size), size[0])
+
+
 def complement(bits: Bits, width: int) -> Bits:
     return ~bits & pack(np.ones((1, width), np.bool_))
 
@@ -68,3 +74,11 @@ def expand(bitmap: bytes, size: Size) -> Bits:
 
 def dimensions(size: Size) -> str:
     return f"{size[0]}×{size[1]} pixels"
+
+
+def require_size(origin: str, size: Size, other: str, expected: Size) -> None:
+    if size != expected:
+        remedy = "Turn it to match" if size == expected[::-1] else "Save them at one size"
+        raise InputError(
+            f"{origin} has {dimensions(size)}, but {other} has {dimensions(expected)}. {remedy}."
+        )

@@ -1,15 +1,13 @@
 """The files that a system built elsewhere needs."""
 
 from collections.abc import Iterator
-from io import BytesIO
-
-from PIL import Image
 
 from harness.dataset import Dataset
 from harness.errors import InputError
 from harness.files.tables import json_lines
 
 from .bitmaps import Bits, Size, expand
+from .files.pictures import encoded, mask_image
 from .item import Page, Truth
 
 
@@ -37,11 +35,9 @@ def export_pages(dataset: Dataset[Page, Truth]) -> Iterator[tuple[str, bytes]]:
         for layer, bitmap in truth.layers.items():
             yield f"training/layers/{layer}/{id_}.png", _png(expand(bitmap, truth.size), truth.size)
         if truth.region:
-            yield f"training/regions/{id_}.png", _png(expand(truth.region, truth.size), truth.size)
+            yield f"training/regions/{id_}.png", _png(truth.region_bits(), truth.size)
     yield "pages.jsonl", json_lines(rows)
 
 
 def _png(bits: Bits, size: Size) -> bytes:
-    buffer = BytesIO()
-    Image.frombytes("1", size, bits.tobytes()).convert("L").save(buffer, "PNG")
-    return buffer.getvalue()
+    return encoded(mask_image(bits, size).convert("L"))

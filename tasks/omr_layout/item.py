@@ -1,9 +1,9 @@
 """What a system is given, what it gives, and what that is compared with."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from harness.dataset import Example
 from harness.errors import InputError
 
-from .bitmaps import Bitmap, Bits, Mask, Size, blank, complement, compress, expand, pack, unpack
-from .names import BACKGROUND, INK_LAYERS, LAYERS
-from .pictures import as_shown, opened, strips
+from .bitmaps import Bitmap, Bits, Mask, Size, blank, complement, expand, full, unpack
+from .files.pictures import as_shown, joined, opened, strips
+from .names import BACKGROUND, INK_LAYERS
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,8 @@ def read_image(page: Page) -> NDArray[np.uint8]:
     if page.image is None:
         raise InputError(f"The page {page.id!r} has no image. Add it to the folder `images`.")
     with opened(page.image, str(page.image)) as image:
-        return np.concatenate(list(strips(as_shown(image, page.size))))
+        shown = as_shown(image, page.size)
+        return joined(strips(shown), (shown.height, shown.width, 3))
 
 
 class Layers(BaseModel):
@@ -42,12 +43,6 @@ class Layers(BaseModel):
     format: Literal[1] = 1
     size: Size
     layers: dict[str, Bitmap] = Field(repr=False)
-
-    @classmethod
-    def of(cls, masks: Mapping[str, Mask]) -> Self:
-        height, width = next(iter(masks.values())).shape
-        layers = {name: compress(pack(masks[name])) for name in LAYERS if name in masks}
-        return cls(size=(width, height), layers=layers)
 
     @property
     def ink_layers(self) -> tuple[str, ...]:
@@ -73,8 +68,11 @@ class Truth(Layers):
     region: Bitmap | None = Field(None, repr=False)
     """The pixels that were annotated, where that is not the whole page."""
 
+    def region_bits(self) -> Bits:
+        return expand(self.region, self.size) if self.region else full(self.size)
+
     def annotated(self) -> Mask | None:
-        return unpack(expand(self.region, self.size), self.size[0]) if self.region else None
+        return unpack(self.region_bits(), self.size[0]) if self.region else None
 
 
 PageExample = Example[Page, Truth]

@@ -7,10 +7,9 @@ import numpy as np
 
 from harness.metrics import Floats, Metric, Sums, percent
 
-from .bitmaps import Bits, expand, pixels
+from .bitmaps import Bits, pixels, require_size
 from .item import Layers, PageExample
 from .names import LAYERS
-from .reading import require_size
 
 OUTCOMES = ("hits", "misses", "false_alarms")
 COUNTS = tuple(f"{layer}_{outcome}" for layer in LAYERS for outcome in OUTCOMES)
@@ -22,7 +21,7 @@ def compared(example: PageExample, output: Layers) -> Iterator[tuple[str, Bits, 
     if output.layers:
         require_size(f"The output for {example.item.id!r}", output.size, "its page", truth.size)
     given = output.bits(truth.ink_layers, truth.size)
-    region = expand(truth.region, truth.size) if truth.region else np.uint8(0xFF)
+    region = truth.region_bits()
     for name, true in truth.bits(truth.ink_layers, truth.size).items():
         yield name, true & region, given[name] & region
 

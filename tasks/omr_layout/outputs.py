@@ -14,12 +14,12 @@ from pydantic import ValidationError
 from harness.errors import name_some, shorten
 
 from .bitmaps import Size, compress, dimensions, expand, pack
+from .files.labels import layers_in
+from .files.legend import USUAL_LEGEND
+from .files.masks import Reading, bitmap_of, drawn_on_white, mask_in
+from .files.pictures import TOO_LARGE, is_too_large, opened
 from .item import Layers
-from .labels import layers_in
-from .legend import USUAL_LEGEND
-from .masks import Reading, bitmap_of, drawn_on_white, mask_in
 from .names import BACKGROUND, LAYERS, layer_named
-from .pictures import TOO_LARGE, is_too_large, opened
 
 NOTHING = Layers(size=(0, 0), layers={})
 """Only background, on a page of any size."""

@@ -1,7 +1,5 @@
 """Pictures of a page and of its errors, at a size for the screen."""
 
-from io import BytesIO
-
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -9,8 +7,8 @@ from PIL import Image
 from harness.errors import HarnessError
 
 from .bitmaps import Bits, Size, unpack
+from .files.pictures import as_shown, encoded, opened
 from .item import Page
-from .pictures import as_shown, opened
 
 LONGEST_SIDE = 1600
 # Blue and orange from the palette of Okabe and Ito stay apart in every kind of colour blindness.
@@ -40,14 +38,14 @@ def overlay(
         (FALSE_ALARM, strength * (misses < false_alarms)),
     ):
         canvas += (np.array(colour, np.float32) - canvas) * opacity[..., None]
-    return _encoded(Image.fromarray(canvas.round().astype(np.uint8)), "PNG")
+    return encoded(Image.fromarray(canvas.round().astype(np.uint8)))
 
 
 def thumbnail(page: Page) -> bytes:
     if page.image is None:
         raise HarnessError("The dataset has no image of this page.")
     with opened(page.image, str(page.image)) as image:
-        return _encoded(as_shown(image, page.size).reduce(reduction(page.size)), "JPEG")
+        return encoded(as_shown(image, page.size).reduce(reduction(page.size)), "JPEG")
 
 
 def _shares(bits: Bits, size: Size) -> NDArray[np.float32]:
@@ -57,9 +55,3 @@ def _shares(bits: Bits, size: Size) -> NDArray[np.float32]:
         mask = unpack(bits[top : top + step * _ROWS_AT_A_TIME], size[0])
         bands.append(np.asarray(Image.fromarray(mask.astype(np.float32)).reduce(step)))
     return np.concatenate(bands)
-
-
-def _encoded(image: Image.Image, kind: str) -> bytes:
-    buffer = BytesIO()
-    image.save(buffer, kind)
-    return buffer.getvalue()

@@ -10,8 +10,8 @@ from harness.errors import InputError, name_some
 from harness.folds import Split
 from harness.messages import log
 
+from .files.sheets import IMAGE, TEST, TRAINING, Sheet
 from .item import Page, PageExample, Truth
-from .sheets import IMAGE, TEST, TRAINING, Sheet
 
 FOLDS = 3
 _ADD_IMAGES = "Add them as images/PAGE.png, or in any other format."

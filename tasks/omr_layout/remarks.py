@@ -6,9 +6,9 @@ from itertools import permutations
 from harness.dataset import Dataset
 
 from .bitmaps import expand, pixels
+from .files.legend import LEGEND_FILE
+from .files.masks import MOSTLY
 from .item import Layers, Page, Truth
-from .legend import LEGEND_FILE
-from .masks import MOSTLY
 from .names import BACKGROUND, INK_LAYERS
 from .view import overlaps
 

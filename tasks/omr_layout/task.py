@@ -17,12 +17,12 @@ from harness.task import Option, Options, Task
 
 from . import protocol
 from .active.options import OPTIONS
-from .corpus import content_of, read_corpus
 from .exchange import export_pages
+from .files.corpus import content_of, read_corpus
+from .files.prediction_files import find_layers
 from .item import Layers, Page, PageExample, Truth
 from .metrics import COUNTS, METRICS, count_page
 from .outputs import NOTHING, dump_layers, parse_layers
-from .prediction_files import find_layers
 from .published import BUDGETS, MINUTES_PER_PATCH, REPORTED
 from .remarks import remarks_on
 from .synthetic.credit import ABOUT
@@ -68,7 +68,7 @@ class OmrLayout(Task[Page, Truth, Layers]):
         *OPTIONS,
     )
     budgets = Budgets(("patch", "patches"), BUDGETS, MINUTES_PER_PATCH, active=True)
-    unequal_settings = ("ink",)
+    unequal_settings = ("ink", "per_layer", "patch_size")
     reported = REPORTED
     output_suffixes = (".png", ".tif", ".tiff", ".bmp")
 

@@ -9,7 +9,7 @@ import numpy as np
 from harness.blocks import Block, File, Image, Table
 from harness.dataset import Dataset
 
-from .bitmaps import blank, complement, expand, pixels
+from .bitmaps import complement, pixels
 from .item import Layers, Page, PageExample, Truth
 from .metrics import compared, outcomes
 from .names import BACKGROUND, LAYERS
@@ -35,9 +35,7 @@ def page_view(example: PageExample, output: Layers) -> list[Block]:
 def _layer_overlay(example: PageExample, output: Layers, layer: str) -> bytes:
     truth = example.reference
     true, given = next(pair for name, *pair in compared(example, output) if name == layer)
-    outside = blank(truth.size)
-    if truth.region:
-        outside = complement(expand(truth.region, truth.size), truth.size[0])
+    outside = complement(truth.region_bits(), truth.size[0])
     return overlay(true, given, outside, truth.size, PAPER_HIT if layer == BACKGROUND else INK_HIT)
 
 
@@ -88,8 +86,8 @@ def size_table(dataset: Dataset[Page, Truth]) -> Table:
         area, annotated, covered = 0, 0, Counter[str]()
         for example in examples:
             truth = example.reference
-            area += (whole := truth.size[0] * truth.size[1])
-            annotated += pixels(expand(truth.region, truth.size)) if truth.region else whole
+            area += truth.size[0] * truth.size[1]
+            annotated += pixels(truth.region_bits())
             covered.update({name: pixels(true) for name, true, _ in compared(example, truth)})
         if examples:
             images = sum(example.item.image is not None for example in examples)

@@ -17,15 +17,20 @@ from harness.running.system import System
 from harness.tasks.omr_layout.active import strategies
 from harness.tasks.omr_layout.active.candidates import grid, grid_within, survey
 from harness.tasks.omr_layout.active.course import start_course
-from harness.tasks.omr_layout.active.options import STRATEGY_NAMES
+from harness.tasks.omr_layout.active.names import STRATEGY_NAMES
 from harness.tasks.omr_layout.bitmaps import compress, pack
 from harness.tasks.omr_layout.item import Page, Truth, read_image
+from harness.tasks.omr_layout.outputs import parse_layers
 from harness.tasks.omr_layout.patches import Box
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SIDE = 32
 INKS = {"staff": (150, 0, 0), "notes": (0, 0, 0), "text": (0, 0, 150)}
 LAYERS = (*INKS, "background")
+
+
+def truth_of(masks):
+    return Truth(**dict(parse_layers(masks)))
 
 
 def make_page(name, cells, region=None):
@@ -45,7 +50,7 @@ def make_page(name, cells, region=None):
     ]:
         file.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(array).save(file)
-    truth = Truth.of(masks).model_copy(
+    truth = truth_of(masks).model_copy(
         update={"region": None if region is None else compress(pack(region))}
     )
     return Page(name, path, tuple(INKS), shape[::-1]), truth.model_dump(mode="json")
@@ -117,7 +122,7 @@ def test_a_system_gets_the_truth_of_its_patches_and_no_more(train):
 
 @pytest.mark.parametrize("strategy", STRATEGY_NAMES)
 def test_choices_do_not_read_the_truth(train, strategy):
-    blank = [(page, Truth.of({"notes": np.zeros(page.size[::-1], bool)})) for page, _ in train]
+    blank = [(page, truth_of({"notes": np.zeros(page.size[::-1], bool)})) for page, _ in train]
     chosen = [places(begin(t, strategy=strategy)[1].advance(5)) for t in (train, blank)]
     assert chosen[0] == chosen[1]
     assert len(set(chosen[0])) == 6
@@ -159,7 +164,7 @@ def test_ink_limits_read_the_truth_only_when_asked(train):
     page, _ = train[0]
     notes = np.zeros(page.size[::-1], bool)
     notes[:2, 32:] = True  # 6.25% of two patches, one of them blank in the image
-    lying = [(page, Truth.of({"notes": notes}))]
+    lying = [(page, truth_of({"notes": notes}))]
     progress = begin(lying, strategy="sequential", ink="truth", min_ink=5)[1].advance(8)
     assert places(progress) == [("a", 32, 0), ("a", 64, 0)]
     progress = begin(lying, strategy="sequential", min_ink=10, max_ink=16)[1].advance(8)
@@ -365,8 +370,13 @@ def test_equal_budgets_are_equal_help():
     learner = Path(__file__).parents[2] / "examples" / "layout_system.py"
     with pytest.raises(harness.InputError, match="more annotation than their rivals"):
         harness.run("omr-layout", learner, budget=1, patch_size=257)
-    honest, helped = (
-        harness.run("omr-layout", learner, budget=1, limit=1, ink=ink) for ink in ("image", "truth")
+    usual, other = (
+        harness.run("omr-layout", learner, budget=1, limit=1, **options)
+        for options in ({}, {"ink": "truth", "per_layer": True, "patch_size": 128})
     )
-    (unequal,) = harness.compare(honest.entry, helped.entry).unequal_settings
-    assert (unequal.name, unequal.first, unequal.second) == ("ink", "image", "truth")
+    unequal = harness.compare(usual.entry, other.entry).unequal_settings
+    assert [(setting.name, setting.first, setting.second) for setting in unequal] == [
+        ("ink", "image", "truth"),
+        ("per_layer", False, True),
+        ("patch_size", 256, 128),
+    ]

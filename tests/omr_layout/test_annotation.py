@@ -151,6 +151,24 @@ def test_masks_named_after_reordered_layers_win_over_numbered_ones(write):
     assert macro_f1("out") == 100
 
 
+def test_masks_count_from_0_without_a_background_line(write):
+    images = step().proposed
+    write("project/layers.txt", "staff\nnotes\nlyrics\n")
+    paint(*images)
+    for image in images:
+        paper = (np.array(Image.open(image)) == COLOURS["background"]).all(2)
+        save(f"project/annotations/{image.stem}_background.png", paper)
+    segment("project", "out", system="by_heart.py")
+    assert macro_f1("out") == 100
+
+
+def test_a_book_in_one_file_is_not_taken_for_its_first_page(painted):
+    page = Image.open("pages/1r.png")
+    page.save("pages/book.tif", save_all=True, append_images=[page])
+    with pytest.raises(InputError, match=r"book\.tif holds several pages"):
+        segment("project", "out", system="by_heart.py")
+
+
 def test_a_corrected_mask_is_trained_on_from_its_round(painted):
     later = step(count=2).proposed
     paint(*later)
@@ -171,7 +189,7 @@ def test_the_loop_ends_at_the_target_or_with_the_pool(painted):
 def test_a_kill_while_proposing_is_made_good(painted, monkeypatch, snapshot):
     masks = snapshot("project/annotations")
     with monkeypatch.context() as patched:
-        patched.setattr(painting, "png", lambda image: exit())
+        patched.setattr(painting, "encoded", lambda image: exit())
         with pytest.raises(SystemExit):
             step()
     (waiting,) = step().waiting
@@ -287,8 +305,8 @@ def test_a_project_and_its_output_may_lie_among_the_pages():
 
 def test_segmenting_resumes_and_never_mixes_models(painted, monkeypatch, snapshot):
     with monkeypatch.context() as patched:
-        real, left = segmenting.png, iter(range(6))
-        patched.setattr(segmenting, "png", lambda image: (next(left), real(image))[1])
+        real, left = segmenting.encoded, iter(range(6))
+        patched.setattr(segmenting, "encoded", lambda image: (next(left), real(image))[1])
         with pytest.raises(StopIteration):
             segment("project", "out", system="by_heart.py")
     assert segment("project", "out", system="by_heart.py") == ["fol. 2_é"]

@@ -3,6 +3,7 @@
 import base64
 import shutil
 import struct
+import tracemalloc
 import zipfile
 import zlib
 from pathlib import Path
@@ -17,10 +18,12 @@ from sklearn.metrics import f1_score
 import harness
 from harness.dataset import Example
 from harness.errors import InputError
-from harness.tasks.omr_layout import masks as mask_files
 from harness.tasks.omr_layout.bitmaps import compress, pack
-from harness.tasks.omr_layout.item import Layers, Page, Truth, read_image
+from harness.tasks.omr_layout.files import masks as mask_files
+from harness.tasks.omr_layout.files import pictures
+from harness.tasks.omr_layout.item import Page, Truth, read_image
 from harness.tasks.omr_layout.metrics import COUNTS, METRICS, count_page
+from harness.tasks.omr_layout.outputs import parse_layers
 from harness.tasks.omr_layout.task import OmrLayout
 
 TASK = "omr-layout"
@@ -133,7 +136,7 @@ def test_f1_equals_scikit_learn(seed, pages, layers):
         ]
         region = chance.random((height, width)) < chance.choice([0.5, 1])
         region[0, 0] = True
-        truth = Truth(**dict(Layers.of(sides[0])), region=compress(pack(region)))
+        truth = Truth(**dict(parse_layers(sides[0])), region=compress(pack(region)))
         example = Example(Page("p", None, layers, (width, height)), truth)
         totals = totals + np.array(count_page(example, OmrLayout().parse_output(sides[1])))
         for index, side in enumerate(sides):
@@ -213,6 +216,44 @@ def test_a_legend_says_what_labels_mean(corpus, write, values, legend, caplog):
     assert not caplog.text
 
 
+COLOURS = [(255, 255, 255), (255, 0, 0), (0, 0, 0), (0, 0, 255)]
+COLOUR_LEGEND = "staff #f00\nnotes #000\ntext #00f"
+
+
+@pytest.mark.parametrize("background", ["", "background #fff\n"])
+@pytest.mark.parametrize("order", [(3, 2, 1, 0), (0, 2, 1, 3), (9, 200, 0, 5)])
+def test_a_palette_of_the_legends_colours_is_read_by_colour(corpus, write, order, background):
+    palette = np.full((256, 3), 77, np.uint8)  # entries that no pixel uses do not matter
+    palette[list(order)] = COLOURS
+    for folder, ids in (("out", GUESS), ("labelled/labels", TRUTH)):
+        save(f"{folder}/p.png", indexed(np.array(order)[ids], palette.tobytes()))
+        write(f"{folder}/layers.txt", background + COLOUR_LEGEND)
+    assert scores("out") == expected()
+    assert digest("labelled") == digest(corpus)
+
+
+def test_a_palettes_transparent_entry_needs_no_colour(write):
+    palette = np.array([*COLOURS[::-1], (1, 2, 3)], np.uint8).tobytes()
+    ids = np.where(REGION, 3 - TRUTH, 4)
+    save("corpus/labels/p.png", indexed(ids, palette, transparency=4))
+    write("corpus/layers.txt", COLOUR_LEGEND)
+    assert scores(write_layers("out", GUESS)) == expected(region=REGION)
+
+
+@pytest.mark.parametrize("kind", LABEL_KINDS)
+def test_labels_in_other_colours_than_the_legends_are_read_by_number(corpus, write, kind):
+    save("out/p.png", LABEL_KINDS[kind](GUESS))
+    write("out/layers.txt", COLOUR_LEGEND)
+    assert scores("out") == expected()
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_a_legends_colours_may_all_be_grey(corpus, write, mode):
+    save("out/p.png", Image.fromarray(np.array([255, 136, 0, 68], np.uint8)[GUESS]).convert(mode))
+    write("out/layers.txt", "staff #888\nnotes #000\ntext #444")
+    assert scores("out") == expected()
+
+
 def test_labels_in_another_order_are_noticed(corpus, caplog):
     save("out/p.png", np.array([0, 2, 1, 3], np.uint8)[GUESS])
     scores("out")
@@ -243,6 +284,66 @@ def test_the_annotator_and_pixel_js_are_scored_where_annotated(write):
     assert np.array_equal(page.reference.annotated(), REGION)
     write("annotator/layers.txt", "background #fff\nnotes #ff0000\nstaff\nlyrics")
     assert digest("annotator") == digest("pixel", layers=INK)
+
+
+@pytest.mark.parametrize(
+    ("legend", "endings"),
+    [
+        ("staff\nnotes\nlyrics", (0, 1, 2)),
+        ("staff\nnotes\nlyrics", (0, "notes", 2)),
+        ("1 staff\n2 notes\n3 lyrics", (1, 2, 3)),
+    ],
+)
+def test_the_annotator_counts_from_0_without_a_background_line(corpus, write, legend, endings):
+    for folder, ids in (("out", GUESS), ("annotator/annotations", TRUTH)):
+        for ending, mask in zip(endings, split(ids).values(), strict=True):
+            save(f"{folder}/p_{ending}.png", mask)
+        write(f"{folder}/layers.txt", legend)
+    assert scores("out") == expected()
+    save("annotator/annotations/p_background.png", TRUTH == 0)
+    assert digest("annotator") == digest(corpus)
+
+
+def test_the_annotators_files_must_fit_one_legend(write):
+    for number in range(4):
+        save(f"corpus/test/annotations/p_{number}.png", number == TRUTH)
+    write("corpus/test/layers.txt", "staff\nnotes\nlyrics")
+    with pytest.raises(InputError, match=r"p_3.png is layer 3, but the layers are 0 staff, 1 "):
+        digest("corpus")
+    write("corpus/training/layers.txt", "background\nstaff\nnotes\nlyrics")
+    with pytest.raises(InputError, match="order the layers differently"):
+        digest("corpus")
+
+
+def write_annotated(folder, layout, region, page="p"):
+    if layout == "annotator":
+        for number in range(4):
+            save(f"{folder}/annotations/{page}_{number}.png", (number == TRUTH) & region)
+    elif layout == "labels":
+        save(f"{folder}/labels/{page}.png", np.dstack([TRUTH, two(region, 255, 0)]))
+    elif layout == "Pixel.js":
+        for number, mask in enumerate(split(TRUTH).values(), 1):
+            save(f"{folder}/{page}/rgba PNG - Layer {number}.png", mask)
+        save(f"{folder}/{page}/rgba PNG - Selected regions.png", region)
+    else:
+        write_layers(f"{folder}/layers", page=page)
+        save(f"{folder}/regions/{page}.png", region)
+
+
+@pytest.mark.parametrize("layout", ["annotator", "labels", "Pixel.js", "layers"])
+@pytest.mark.parametrize("rows_of_paper", [0, 1])
+def test_unannotated_paper_is_a_warning_and_a_caveat(layout, rows_of_paper, caplog):
+    ink = TRUTH > 0
+    ink[:rows_of_paper] = True
+    options = {"layers": "background,staff,notes,text"}
+    write_annotated("corpus", layout, REGION)
+    assert harness.load_dataset(TASK, "corpus", **options).about.caveat is None
+    assert not caplog.text
+    write_annotated("corpus", layout, ink, "q")
+    result = harness.score(TASK, {"p": GUESS, "q": GUESS}, "corpus", **options)
+    assert "no background is annotated on 1 page: 'q'" in caplog.text
+    assert "on 1 of 2 test pages, which inflates F1" in result.dataset.caveat
+    assert harness.load_dataset(TASK, "corpus", test_pages="p", **options).about.caveat is None
 
 
 def test_the_macro_mean_is_over_the_layers_of_the_corpus(corpus, caplog):
@@ -351,6 +452,63 @@ def test_a_16_bit_scan_keeps_its_tones(corpus):
     tones = ink_tones(TRUTH > 0)
     save("corpus/images/p.png", tones.astype(np.uint16) * 257)
     assert np.array_equal(read_image(harness.load_dataset(TASK, corpus).items[0])[..., 2], tones)
+
+
+def save_frames(path, first, sizes, **options):
+    first = Image.fromarray(first)
+    others = [Image.new("L", size, 99) for size in sizes]
+    save(path, first, save_all=True, append_images=others, **options)
+
+
+@pytest.mark.parametrize("folder", ["corpus/images", "corpus/layers/text", "out/text"])
+@pytest.mark.parametrize(
+    ("suffix", "sizes"),
+    [
+        ("tif", [(43, 30)]),
+        ("tif", [(41, 28)]),
+        ("tif", [(21, 30)]),
+        ("tif", [(4, 3), (43, 30)]),
+        ("png", [(43, 30)]),
+        ("gif", [(43, 30)]),
+    ],
+)
+def test_a_file_of_several_pages_is_refused(corpus, folder, suffix, sizes):
+    write_layers("out")
+    Path(folder, "p.png").unlink()
+    save_frames(f"{folder}/p.{suffix}", two(TRUTH == 3, 255, 0), sizes)
+    with pytest.raises(InputError, match=f"{folder}/p.{suffix} holds several pages"):
+        scores("out")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "sizes", "options"),
+    [
+        ("tif", [(22, 15), (11, 8)], {}),
+        ("tif", [(22, 15)], {"compression": "tiff_lzw"}),
+        ("tif", [(40, 28)], {"tiffinfo": {254: 1}}),
+        ("jpg", [(22, 15), (43, 30)], {"format": "MPO", "quality": 100}),
+    ],
+    ids=["pyramid", "compressed", "flagged as reduced", "camera"],
+)
+def test_a_pyramid_or_preview_is_no_other_page(suffix, sizes, options):
+    write_layers("corpus/layers")
+    save_frames(f"corpus/images/p.{suffix}", two(TRUTH > 0, 20, 230), sizes, **options)
+    image = read_image(harness.load_dataset(TASK, "corpus").items[0])
+    assert np.array_equal(image[..., 0] < 128, TRUTH > 0)
+
+
+def test_reading_an_image_allocates_one_copy_of_it(monkeypatch):
+    monkeypatch.setattr(pictures, "_STRIP_PIXELS", 7000)
+    rgb = np.random.default_rng(0).integers(0, 256, (600, 1000, 3), np.uint8)
+    save("p.bmp", rgb)
+    page = Page("p", Path("p.bmp"), INK, (1000, 600))
+    assert np.array_equal(read_image(page), rgb)
+    tracemalloc.start()  # it sees numpy's arrays, and not Pillow's decoded image
+    try:
+        read_image(page)
+        assert tracemalloc.get_traced_memory()[1] < 1.3 * rgb.nbytes
+    finally:
+        tracemalloc.stop()
 
 
 def test_large_ground_truth_is_decoded_once_until_it_changes(monkeypatch):

@@ -9,6 +9,7 @@ from PIL import Image
 from scipy import ndimage, special
 
 from ..bitmaps import Mask, Size
+from ..files.pictures import LUMA
 from ..item import Page, read_image
 from ..patches import Box
 
@@ -17,7 +18,6 @@ _PAPER_CELLS = 64
 _WIDEST_STROKE = 13
 """In cells. A wider dark area is a border or a stain."""
 _INK_CONTRAST = 0.2
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ def survey(page: Page, boxes: Sequence[Box]) -> list[Candidate]:
     """Describe these boxes. The page is read once, and not kept."""
     image = read_image(page)
     step = max(1, max(page.size) // 512)
-    page_tone = float(np.percentile(image[::step, ::step] @ _LUMA, 80))
+    page_tone = float(np.percentile(image[::step, ::step] @ np.array(LUMA, np.float32), 80))
     return [_described(page, box, image[box.slices], page_tone) for box in boxes]
 
 

@@ -14,6 +14,7 @@ from harness.task import Options
 from ..names import BACKGROUND
 from .candidates import Candidate
 from .judging import Marks, judge
+from .names import BASELINE
 from .pool import Annotation, Pool, Strategy
 
 
@@ -31,7 +32,7 @@ class Loop:
 
     def __init__(self, pupil: Pupil, options: Options, seed: int) -> None:
         self.pupil, self._options, self._seed = pupil, options, seed
-        self.is_incremental = options["strategy"] != "baseline"
+        self.is_incremental = options["strategy"] != BASELINE
         self.is_trained = False
 
     def choose(

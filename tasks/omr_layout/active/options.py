@@ -6,9 +6,10 @@ from pydantic import Field
 
 from harness.task import Option
 
+from .names import STRATEGY_NAMES
+
 _Percent = Annotated[float, Field(ge=0, le=100)]
 PATCH_SIDE = 256
-STRATEGY_NAMES = ("diverse", "random", "sequential", "ink", "entropy", "grey-entropy", "baseline")
 
 OPTIONS = (
     Option(

@@ -8,7 +8,7 @@ import numpy as np
 
 from harness.errors import InputError
 
-from ..bitmaps import Bits, Mask, expand
+from ..bitmaps import Bits
 from ..item import Page, Truth
 from ..names import BACKGROUND
 from ..patches import Box, Patch
@@ -29,7 +29,7 @@ class Oracle:
     def annotate(self, candidate: Candidate, layer: str | None) -> Patch:
         page, box = candidate.page, candidate.box
         layers, region = self._bits(page)
-        known = _known(region, box)
+        known = box.cut(region)
         if not known.any():
             raise InputError(
                 f"The patch at ({box.left}, {box.top}) of {page.id!r} has no ground truth. Choose "
@@ -47,14 +47,9 @@ class Oracle:
         inked = [layer] if layer else [name for name in layers if name != BACKGROUND]
         bits = np.bitwise_or.reduce([layers[name] for name in inked])
         return [
-            replace(c, ink=float(c.box.cut(bits)[_known(region, c.box)].mean())) for c in candidates
+            replace(c, ink=float(c.box.cut(bits)[c.box.cut(region)].mean())) for c in candidates
         ]
 
-    def _bits(self, page: Page) -> tuple[dict[str, Bits], Bits | None]:
+    def _bits(self, page: Page) -> tuple[dict[str, Bits], Bits]:
         truth = self._truths[page.id]
-        region = expand(truth.region, truth.size) if truth.region else None
-        return truth.bits(page.layers, truth.size), region
-
-
-def _known(region: Bits | None, box: Box) -> Mask:
-    return np.ones(box.shape, np.bool_) if region is None else box.cut(region)
+        return truth.bits(page.layers, truth.size), truth.region_bits()

@@ -11,7 +11,7 @@ from harness.errors import InputError
 from harness.running.system import import_file
 
 from .candidates import Candidate
-from .options import STRATEGY_NAMES
+from .names import STRATEGY_NAMES
 from .pool import Pool, Probabilities, Strategy
 
 MOST_SCORED = 512
@@ -78,15 +78,8 @@ def _at_most(most: int, pool: Pool) -> Sequence[Candidate]:
     return [pool.candidates[index] for index in np.sort(drawn)]
 
 
-BUILT_IN: dict[str, Strategy] = {
-    "diverse": diverse,
-    "random": random,
-    "sequential": sequential,
-    "ink": ink,
-    "entropy": entropy,
-    "grey-entropy": grey_entropy,
-    "baseline": sequential,
-}
+baseline = sequential  # it differs in how the loop trains
+BUILT_IN: dict[str, Strategy] = {name: globals()[name.replace("-", "_")] for name in STRATEGY_NAMES}
 
 
 def strategy_named(name: str) -> Strategy:

@@ -14,10 +14,10 @@ from harness.messages import progress_bar
 
 from ..active import candidates
 from ..active.candidates import Candidate, grid, survey
+from ..files.legend import LEGEND_FILE
+from ..files.pictures import IMAGE_SUFFIXES, opened, upright_size
 from ..item import Page
-from ..legend import LEGEND_FILE
 from ..patches import Box
-from ..pictures import IMAGE_SUFFIXES, opened, upright_size
 from .project import PROJECT_FILE, SEGMENTATION_FILE
 
 

@@ -10,6 +10,9 @@ from harness.cli import options as o
 from harness.errors import counted
 from harness.messages import log, printable
 
+from ..active.names import BASELINE, STRATEGY_NAMES
+
+_STRATEGIES = ", ".join(name for name in STRATEGY_NAMES if name != BASELINE)
 _Project = Annotated[Path, Argument(help="The project's folder, which the annotator opens.")]
 _System = Annotated[
     str | None, Option(metavar="NAME|FILE", help="fsae, or your own .py file in every call.")
@@ -33,11 +36,7 @@ def annotate(
     ] = None,
     layers: Annotated[str | None, Option(help="By default staff,notes,text.")] = None,
     strategy: Annotated[
-        str | None,
-        Option(
-            metavar="NAME|FILE",
-            help="diverse, random, sequential, ink, entropy, grey-entropy, or your own .py file.",
-        ),
+        str | None, Option(metavar="NAME|FILE", help=f"{_STRATEGIES}, or your own .py file.")
     ] = None,
     target: Annotated[
         float | None, Option(help="Stop proposing at this validation macro-F1, in percent.")

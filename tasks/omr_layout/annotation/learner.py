@@ -24,7 +24,7 @@ from harness.running.system import System, import_file, system_in
 from harness.task import Options
 
 from ..active.loop import Loop, Round
-from ..active.options import STRATEGY_NAMES
+from ..active.names import STRATEGY_NAMES
 from ..active.pool import Annotation
 from ..systems.catalog import SYSTEMS
 from ..task import OmrLayout

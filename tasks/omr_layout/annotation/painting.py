@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -16,15 +15,15 @@ from harness.files.entries import FileEntry, open_entries
 from harness.files.text import read_text
 from harness.messages import log
 
-from ..bitmaps import expand, unpack
+from ..bitmaps import expand, require_size, unpack
+from ..files.legend import LEGEND_FILE, Legend, annotators_legend, parse_legend
+from ..files.masks import MOSTLY, read_mask
+from ..files.pictures import IMAGE_SUFFIXES, as_shown, encoded, opened
+from ..files.reading import read_sheets
+from ..files.sheets import Sheet, annotator_place, gather
 from ..item import Page, read_image
-from ..legend import LEGEND_FILE, Legend, parse_legend
-from ..masks import MOSTLY, read_mask
-from ..names import BACKGROUND
+from ..names import BACKGROUND, INK_LAYERS
 from ..patches import Patch
-from ..pictures import IMAGE_SUFFIXES, as_shown, opened
-from ..reading import read_sheets, require_size
-from ..sheets import Sheet, annotator_place, gather
 from .project import Project, Proposal
 
 FINISHED = 0.99
@@ -57,7 +56,7 @@ def lay_out(folder: Path, project: Project, pages: Mapping[str, Page]) -> None:
         write_atomically(folder / LEGEND_FILE, _legend_text(project).encode())
     missing = [p for p in project.patches if not image_path(folder, p).exists()]
     for proposal, crop in _crops(missing, pages):
-        write_atomically(image_path(folder, proposal), png(Image.fromarray(crop)))
+        write_atomically(image_path(folder, proposal), encoded(Image.fromarray(crop)))
 
 
 def check_pages(folder: Path, project: Project, pages: Mapping[str, Page]) -> None:
@@ -99,7 +98,7 @@ def read_paintings(folder: Path, project: Project) -> list[Painting]:
     """What is painted of each patch that was not skipped."""
     path, masks = folder / LEGEND_FILE, folder / "annotations"
     text = read_text(path) if path.exists() else _legend_text(project)
-    legend = parse_legend(text.splitlines(), str(path))
+    legend = annotators_legend(parse_legend(text.splitlines(), str(path)))
     if absent := [name for name in project.layers if name not in legend.names.values()]:
         raise InputError(f"{path} lacks the project's layer {name_some(absent)}. Put it back.")
     with ExitStack() as stack:
@@ -124,7 +123,7 @@ def _sheets(proposal: Proposal, files: Sequence[FileEntry], legend: Legend) -> l
     for file in files:
         if file.stem.lower().startswith(f"{name}_"):
             place = annotator_place(file.stem.lower(), legend)
-            if place is None or place.page != name or isinstance(place.role, str):
+            if place is None or place.page != name or place.role in INK_LAYERS:
                 raise InputError(
                     f"{file.origin} is for none of the layers {legend}. Rename it, or move it away."
                 )
@@ -162,9 +161,3 @@ def _legend_text(project: Project) -> str:
 
 def image_path(folder: Path, proposal: Proposal) -> Path:
     return folder / "images" / f"{proposal.name}.png"
-
-
-def png(image: Image.Image) -> bytes:
-    data = BytesIO()
-    image.save(data, "PNG")
-    return data.getvalue()

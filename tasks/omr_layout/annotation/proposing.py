@@ -14,6 +14,7 @@ from harness.task import Options
 
 from ..active.candidates import Candidate, within_limits
 from ..active.loop import Loop
+from ..active.names import BASELINE
 from ..active.options import DEFAULTS
 from ..active.pool import Annotation, Strategy
 from ..active.replay import is_table
@@ -135,7 +136,7 @@ def checked_options(options: Options) -> dict[str, Any]:
             f"Annotating has no option {name_some(unknown)}. It has {name_some(_OPTIONS, 9)}."
         )
     checked = DEFAULTS | OmrLayout().check_options(options, "protocol")
-    if checked["strategy"] == "baseline" or is_table(checked["strategy"]):
+    if checked["strategy"] == BASELINE or is_table(checked["strategy"]):
         raise InputError(
             f"The strategy {checked['strategy']!r} is for `harness run` alone. Choose another."
         )

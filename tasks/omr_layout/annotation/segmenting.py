@@ -4,7 +4,6 @@ from itertools import product
 from os import PathLike
 from pathlib import Path
 
-from PIL import Image
 from pydantic_core import to_json
 
 from harness.errors import InputError, counted, name_some
@@ -12,10 +11,11 @@ from harness.files.atomic import write_atomically
 from harness.messages import log, progress_bar
 
 from ..active.judging import layers_of
+from ..files.pictures import encoded, mask_image
 from ..names import BACKGROUND, LAYERS
 from .collection import read_pages
 from .learner import Learner, given_again
-from .painting import check_pages, png, read_paintings
+from .painting import check_pages, read_paintings
 from .project import FORMAT, SEGMENTATION_FILE, Project, claimed
 from .proposing import checked_options
 
@@ -78,7 +78,7 @@ def segment(
                 output = layers_of(learner.system.predict(page), page, page.size)
                 for layer, bits in output.bits(page.layers, page.size).items():
                     if not (path := _mask_path(target, layer, page.id)).exists():
-                        write_atomically(path, png(Image.frombytes("1", page.size, bits.tobytes())))
+                        write_atomically(path, encoded(mask_image(bits, page.size)))
     return [page.id for page in left]
 
 

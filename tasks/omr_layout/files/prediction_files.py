@@ -12,13 +12,13 @@ from harness.files.tables import TABLE_SUFFIXES
 from harness.messages import log
 from harness.predictions import Prediction, table_predictions
 
-from .bitmaps import Size
-from .item import Layers, Page, Truth
+from ..bitmaps import Size, require_size
+from ..item import Layers, Page, Truth
+from ..names import BACKGROUND, LAYERS
 from .legend import LEGEND_FILE, USUAL_LEGEND, find_legend
 from .masks import read_mask
-from .names import BACKGROUND, LAYERS
 from .pictures import IMAGE_SUFFIXES, opened
-from .reading import read_sheets, require_size
+from .reading import read_sheets
 from .sheets import IMAGE, LABELS, REGION, TRAINING, Sheet, gather, place_of
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from harness.errors import InputError
 from harness.files.entries import FileEntry
 
-from .legend import USUAL_LEGEND, Legend
-from .names import layer_named
+from ..names import layer_named
+from .legend import Legend, annotators_legend
 
 IMAGE, LABELS, REGION = "image", "label image", "annotated region"
 TRAINING, TEST = "training", "test"
@@ -57,7 +57,7 @@ def annotator_place(
     """Of PAGE_I, or PAGE_LAYER as later versions save it. A layer's name may hold `_` too."""
     if numbered := _NUMBERED.fullmatch(stem):
         return Place(numbered[1], int(numbered[2]), folders, "annotator")
-    numbers = {name.lower(): number for number, name in (legend or USUAL_LEGEND).names.items()}
+    numbers = {name.lower(): number for number, name in annotators_legend(legend).names.items()}
     for cut in re.finditer("(?<=.)_", stem):
         end = stem[cut.end() :].lower()
         layer = layer_named(end)

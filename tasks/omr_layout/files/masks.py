@@ -17,14 +17,14 @@ from harness.errors import InputError
 from harness.files.atomic import write_atomically
 from harness.files.entries import FileEntry
 
-from .bitmaps import Bitmap, Bits, Mask, Size, compress, pack, pixels
-from .names import BACKGROUND
+from ..bitmaps import Bitmap, Bits, Mask, Size, compress, pack, pixels
+from ..names import BACKGROUND
 from .pictures import eight_bit, is_deep, opened, strips
 
 CUT_OFF = 128
 MOSTLY = 0.75
 """No ink layer covers this much of a real page."""
-_CACHE = "masks-1"
+_CACHE = "masks-2"
 """Raise its number whenever a file could be read differently."""
 _WORTH_KEEPING = 500_000  # pixels
 

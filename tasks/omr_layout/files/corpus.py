@@ -6,21 +6,23 @@ from io import BytesIO
 from pathlib import Path
 from unicodedata import normalize
 
+import numpy as np
+
 from harness.cache import cache_path
-from harness.dataset import Contents, Example
+from harness.dataset import About, Contents, Example
 from harness.errors import InputError, counted, name_some
 from harness.files.atomic import write_atomically
 from harness.files.entries import FileEntry, is_container, open_entries
 from harness.messages import log
 
-from .bitmaps import Size, blank, complement, compress, expand, pixels
-from .item import Page, PageExample, Truth
+from ..bitmaps import Size, blank, complement, compress, expand, pixels, require_size
+from ..item import Page, PageExample, Truth
+from ..names import BACKGROUND, INK_LAYERS, LAYERS
+from ..protocol import divide
 from .legend import LEGEND_FILE, Legend, find_legend, parse_legend
 from .masks import MOSTLY, read_mask_once
-from .names import BACKGROUND, INK_LAYERS, LAYERS
 from .pictures import IMAGE_SUFFIXES, opened, orientation, upright_size
-from .protocol import divide
-from .reading import Drawn, read_sheets, require_size, unknown_order
+from .reading import Drawn, read_sheets, unknown_order
 from .sheets import IMAGE, LABELS, REGION, Sheet, gather, is_part, place_of
 
 _EXPECTED = (
@@ -44,18 +46,20 @@ def read_corpus(path: Path, order: str | None, test_pages: str | None) -> Conten
         layers = _corpus_layers(path, drawn)
         examples = [_example(*pair, layers) for pair in zip(sheets, drawn, strict=True)]
     parts = list(zip(sheets, examples, strict=True))
+    tested = [example for sheet, example in parts if sheet.part == "test"]
     return Contents(
-        [example for sheet, example in parts if sheet.part == "test"],
+        tested,
         group_noun="page",
+        about=About(caveat=_question_regions(examples, tested)),
         training=[example for sheet, example in parts if sheet.part != "test"],
     )
 
 
 def content_of(truth: Truth) -> object:
     """Only what can change a score: not the files' form, nor strokes outside the region."""
-    region = expand(truth.region, truth.size) if truth.region else None
     layers = truth.bits(truth.ink_layers, truth.size)
-    if region is not None:
+    if truth.region:
+        region = truth.region_bits()
         layers = {name: bits & region for name, bits in layers.items()} | {REGION: region}
     return truth.size, {
         name: hashlib.sha256(bits.data).hexdigest() for name, bits in layers.items()
@@ -127,9 +131,34 @@ def _region(sheet: Sheet, drawn: Drawn) -> bytes | None:
         return None
     if not region.any():
         log.warning("Nothing on the page %r is annotated, so it adds to no score.", sheet.id)
-    elif sheet.tool == "annotator" and BACKGROUND not in drawn.bitmaps:
-        log.warning("The page %r has no background mask: only its ink is annotated.", sheet.id)
     return compress(region) if complement(region, drawn.size[0]).any() else None
+
+
+def _question_regions(pages: Sequence[PageExample], tested: Sequence[PageExample]) -> str | None:
+    """Warn of pages whose paper is unannotated, and give the caveat for scores on them."""
+    if not (bare := [page.item.id for page in pages if _lacks_paper(page.reference)]):
+        return None
+    log.warning(
+        "Little or no background is annotated on %s: %s. False alarms on the paper do not count "
+        "there, which inflates F1. Paint the background too. Transparent labels are unannotated.",
+        counted(len(bare), "page"),
+        name_some(bare),
+    )
+    if not (scored := set(bare).intersection(page.item.id for page in tested)):
+        return None
+    return (
+        f"Little or no background is annotated on {len(scored):,} of "
+        f"{counted(len(tested), 'test page')}, which inflates F1."
+    )
+
+
+def _lacks_paper(truth: Truth) -> bool:
+    """Judged by the share of ink, since a few stray pixels of background make nothing better."""
+    if not truth.region:
+        return False
+    region, layers = truth.region_bits(), truth.bits(truth.ink_layers, truth.size)
+    ink = np.bitwise_or.reduce([layers[name] for name in truth.ink_layers])
+    return pixels(ink & region) > MOSTLY * pixels(region)
 
 
 def _question_polarity(truth: Truth, sheet: Sheet) -> None:

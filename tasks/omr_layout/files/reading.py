@@ -8,9 +8,9 @@ from harness.errors import InputError, counted
 from harness.files.entries import FileEntry
 from harness.messages import log
 
-from .bitmaps import Size, compress, dimensions
+from ..bitmaps import Size, compress, require_size
 from .labels import layers_in
-from .legend import LEGEND_FILE, USUAL_LEGEND, Legend
+from .legend import LEGEND_FILE, USUAL_LEGEND, Legend, annotators_legend
 from .masks import CUT_OFF, Reading, bitmap_of, drawn_on_white
 from .pictures import opened
 from .sheets import IMAGE, LABELS, REGION, Sheet
@@ -64,14 +64,6 @@ def read_sheets(
     return pages
 
 
-def require_size(origin: str, size: Size, other: str, expected: Size) -> None:
-    if size != expected:
-        remedy = "Turn it to match" if size == expected[::-1] else "Save them at one size"
-        raise InputError(
-            f"{origin} has {dimensions(size)}, but {other} has {dimensions(expected)}. {remedy}."
-        )
-
-
 def _mask_files(sheet: Sheet, legend: Legend | None) -> Mapping[str, FileEntry]:
     named: dict[str, FileEntry] = {}
     for role, file in sheet.files.items():
@@ -85,9 +77,10 @@ def _mask_files(sheet: Sheet, legend: Legend | None) -> Mapping[str, FileEntry]:
 
 
 def _numbered_layer(number: int, file: FileEntry, sheet: Sheet, legend: Legend | None) -> str:
-    if legend is None and sheet.tool != "annotator":
+    if sheet.tool == "annotator":
+        legend = annotators_legend(legend)
+    elif legend is None:
         raise unknown_order(file, "Pixel.js projects order their layers differently")
-    legend = legend or USUAL_LEGEND
     if number not in legend.names:
         raise InputError(
             f"{file.origin} is layer {number}, but the layers are {legend}. Name them all in "

@@ -9,7 +9,7 @@ from harness.files.entries import FileEntry
 from harness.files.limits import SETTINGS_FILE
 from harness.files.text import entry_text
 
-from .names import BACKGROUND, INK_LAYERS, USUAL_ORDER, layer_named
+from ..names import BACKGROUND, INK_LAYERS, USUAL_ORDER, layer_named
 
 LEGEND_FILE = "layers.txt"
 _LINE = re.compile(
@@ -24,12 +24,21 @@ class Legend:
     names: Mapping[int, str]
     """A layer that is not one of ours keeps the user's name for it."""
     colours: Mapping[int, bytes] = field(default_factory=dict)
+    is_shifted: bool = False
+    """Whether its lines were counted from 1, to leave 0 for a background that they do not name."""
 
     def __str__(self) -> str:
         return ", ".join(f"{number} {name}" for number, name in self.names.items())
 
 
 USUAL_LEGEND = Legend(dict(enumerate(USUAL_ORDER)))
+
+
+def annotators_legend(legend: Legend | None) -> Legend:
+    """The annotator numbers its files by line, from 0, whether or not one is the background."""
+    if legend and legend.is_shifted:
+        return Legend({number - 1: name for number, name in legend.names.items() if number})
+    return legend or USUAL_LEGEND
 
 
 def parse_legend(lines: Iterable[str], origin: str) -> Legend:
@@ -53,7 +62,8 @@ def parse_legend(lines: Iterable[str], origin: str) -> Legend:
         raise InputError(f"{origin} repeats a layer or a number. Give each once.")
     names = ({0: BACKGROUND} if first else {}) | dict(zip(numbers, layers, strict=True))
     colours = {n: _rgb(r["colour"]) for n, r in zip(numbers, rows, strict=True) if r["colour"]}
-    return Legend(names, colours)
+    is_numbered = any(row["before"] or row["after"] for row in rows)
+    return Legend(names, colours, is_shifted=bool(first) and not is_numbered)
 
 
 def _without_title(rows: list[re.Match[str]], origin: str) -> list[re.Match[str]]:
@@ -78,7 +88,7 @@ def find_legend(files: Sequence[FileEntry], option: str | None) -> Legend | None
         for file in found
     ]
     for file, legend in zip(found, legends, strict=True):
-        if legend.names != legends[0].names:
+        if (legend.names, legend.is_shifted) != (legends[0].names, legends[0].is_shifted):
             raise InputError(
                 f"{file.origin} and {found[0].origin} order the layers differently. Use one order."
             )
