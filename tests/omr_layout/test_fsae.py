@@ -15,6 +15,7 @@ from harness.errors import InputError  # noqa: E402
 from harness.tasks.omr_layout.item import Page  # noqa: E402
 from harness.tasks.omr_layout.patches import Box, Patch  # noqa: E402
 from harness.tasks.omr_layout.systems.fsae import (  # noqa: E402
+    ageing,
     conventions,
     decisions,
     margins,
@@ -25,7 +26,7 @@ from harness.tasks.omr_layout.systems.fsae import (  # noqa: E402
 from harness.tasks.omr_layout.systems.fsae.presets import PRESETS  # noqa: E402
 from harness.tasks.omr_layout.systems.fsae.scans import View  # noqa: E402
 from harness.tasks.omr_layout.systems.fsae.system import System  # noqa: E402
-from harness.tasks.omr_layout.systems.fsae.windows import Windows  # noqa: E402
+from harness.tasks.omr_layout.systems.fsae.windows import Batch, Windows  # noqa: E402
 
 LAYERS = ("staff", "notes", "text")
 FIRST, SECOND = Box(16, 16, 144, 144), Box(150, 100, 278, 228)
@@ -138,6 +139,18 @@ def test_the_facing_page_is_hidden_from_training_too(folder):
     assert np.array_equal(ink[:400, 50:550], writing[..., 0] < 100)
 
 
+@pytest.mark.parametrize("is_annotated", [False, True])
+def test_trimming_gives_way_to_annotated_writing(folder, is_annotated):
+    masks = drawn(size=(500, 400))
+    photograph = np.full((450, 700, 3), [225, 210, 180])
+    photograph[:400, 50:550], photograph[:400, 630:] = picture_of(masks), picture_of(masks)[:, :70]
+    left, shift = (630, 630) if is_annotated else (150, 50)
+    patch = patch_of(masks, Box(left - shift, 0, left - shift + 70, 200))
+    patch = replace(patch, box=Box(left, 0, left + 70, 200))
+    system = fitted(saved(folder, "annotated", photograph), patch, windows=4)
+    assert system.details["trimmed"] is not is_annotated
+
+
 def test_without_trim_the_facing_page_stays(folder, page, masks):
     photograph = np.full((450, 480, 3), [225, 210, 180])
     photograph[:245, :60], photograph[:245, 150:451] = (
@@ -156,6 +169,7 @@ def test_without_trim_the_facing_page_stays(folder, page, masks):
         ([(0, 1000)], (0, 1000)),  # cropped to the writing
         ([(0, 480), (520, 1000)], (0, 1000)),  # two pages
         ([(50, 100), (200, 900)], (0, 1000)),  # a note in the margin
+        ([(5, 225), (255, 480), (520, 745), (775, 995)], (0, 1000)),  # two pages of two columns
         ([], (0, 1000)),
     ],
 )
@@ -390,15 +404,12 @@ def test_it_learns_on_a_gpu(page, masks):
 
 
 def test_ruling_is_drawn_across_text_and_teaches_nothing_of_itself():
-    from harness.tasks.omr_layout.systems.fsae.ageing import with_ruling
-    from harness.tasks.omr_layout.systems.fsae.windows import Batch
-
     torch.manual_seed(0)
     targets = torch.zeros(64, 3, 32, 32)  # staff, text, background
     targets[:, 0, 5], targets[:, 1, 6:, 10] = 1, 1
     targets[:, 2] = 1 - targets.sum(1)
     ink = 0.5 * (1 - targets[:, 2:]).expand(-1, 3, -1, -1)
-    ruled = with_ruling(Batch(ink, targets, torch.ones_like(targets)), 0)
+    ruled = ageing.with_ruling(Batch(ink, targets, torch.ones_like(targets)), 0)
     added = ruled.ink[:, 0] > ink[:, 0]
     assert 20 < added.any(2).any(1).sum() < 44
     assert set(added.sum(2).unique().tolist()) == {0, 32}

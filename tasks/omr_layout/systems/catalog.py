@@ -6,7 +6,7 @@ SYSTEMS = (
     BuiltinSystem(
         "fsae",
         f"{__package__}.fsae.system",
-        "The paper's few-shot autoencoder, which learns from a few patches",
+        "Learns from a few patches: a small U-Net, or the paper's auto-encoders",
         "neural",
         ("torch",),
     ),

@@ -12,6 +12,8 @@ from .scans import View
 _THICK = 6  # pixels: masks of such strokes lose next to nothing at half size
 _SMALLEST_HALVED_PATCH = 192
 _OVERLAP = 0.05
+_LOST = 0.2
+_FEW_PIXELS = 200
 _AROUND = 41  # pixels
 
 
@@ -45,6 +47,16 @@ def is_negative(annotations: Sequence[tuple[Page, Patch]], layers: Sequence[str]
         for layer in (layer for layer in layers if layer in patch.masks):
             darker += contrast[patch.masks[layer] & patch.annotated[layer]].sum()
     return bool(darker < 0)
+
+
+def loses_ink(view: View, annotations: Sequence[tuple[Page, Patch]], layers: Sequence[str]) -> bool:
+    """Whether trimming blanks a good part of what is annotated as writing in some patch."""
+    for page, patch in annotations:
+        masks = [patch.masks[name] & patch.annotated[name] for name in patch.masks.keys() & layers]
+        ink = np.logical_or.reduce([np.zeros(patch.box.shape, bool), *masks])
+        if (ink & view.hidden(page, patch.box)).sum() > max(_FEW_PIXELS, _LOST * ink.sum()):
+            return True
+    return False
 
 
 def layers_overlap(patches: Sequence[Patch], layers: Sequence[str]) -> bool:

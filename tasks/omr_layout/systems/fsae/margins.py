@@ -54,14 +54,14 @@ def own_columns(background: Mask, on_sheet: slice) -> slice:
 
 
 def _strip(ink: NDArray[np.float64]) -> int:
-    """The width of writing that is cut by the first column and parted from the rest by a margin."""
+    """The width of writing that is cut by the first column and parted from far wider writing."""
     is_written = ink > 0.2 * np.percentile(ink, 75)
     narrow = max(1, len(ink) // 100)
     if not is_written[: 2 * narrow].any():
         return 0
     runs, _ = ndimage.label(ndimage.maximum_filter1d(is_written, narrow))
     strip, *others = (found[0] for found in ndimage.find_objects(runs))
-    wider = [run for run in others if run.stop - run.start > strip.stop]
+    wider = [run for run in others if run.stop - run.start > 2 * strip.stop]
     if strip.stop > _WIDEST_STRIP * len(ink) or not wider:
         return 0
     return int(strip.stop + min((wider[0].start - strip.stop) // 2, 2 * narrow))

@@ -11,6 +11,7 @@ from scipy import ndimage
 from torch import Tensor
 
 from ...bitmaps import Mask
+from ...files.pictures import LUMA
 from ...item import Page, read_image
 from ...patches import Box
 from .margins import own_columns, sheet
@@ -21,7 +22,6 @@ _WIDEST_INK = 9  # cells: anything wider counts as the paper's own tone
 _FAINTEST = 0.45  # a page's darkest ink becomes 1, unless so faint that it may be show-through
 _SMALLEST_PAGE = 400  # pixels: less is an excerpt, whose writing runs to its borders
 _ROWS = 8  # of each cell, sampled for their ink
-_LUMA = (0.299, 0.587, 0.114)
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class View:
 
     def crop(self, page: Page, box: Box) -> Tensor:
         """(channel, height, width) of a box in the view's pixels. Beyond the page all is blank."""
-        image, cell, paper, gain = self._scanned(page)
+        image, cell, paper, gain, _ = self._scanned(page)
         inside = Box(
             max(box.left, 0),
             max(box.top, 0),
@@ -48,7 +48,7 @@ class View:
         if self.is_flattened:
             ink = (_enlarged(paper, cell, inside) - pixels) * _enlarged(gain, cell, inside)
         else:
-            ink = 1 - torch.tensordot(torch.tensor([_LUMA]), pixels, 1) / 255
+            ink = 1 - torch.tensordot(torch.tensor([LUMA]), pixels, 1) / 255
         left, top, right, bottom = (abs(a - b) for a, b in zip(box, inside, strict=True))
         return torch.nn.functional.pad(ink.clamp(-0.2, 1.3), (left, right, top, bottom))
 
@@ -58,8 +58,19 @@ class View:
     def sheet_columns(self, page: Page) -> slice:
         """Where the sheet lies across the image, in the page's pixels."""
         scan = self._scanned(page)
-        cells, side = _extent((scan.gain[0] > 0).numpy()), scan.cell * self.reduction
-        return slice(cells.start * side, cells.stop * side)
+        side = scan.cell * self.reduction
+        return slice(scan.sheet.start * side, scan.sheet.stop * side)
+
+    def hidden(self, page: Page, box: Box) -> Mask:
+        """Which pixels of a box, in the page's own, trimming has blanked."""
+        scan = self._scanned(page)
+        is_blank = (scan.gain[0] == 0).numpy()
+        rows, columns = (
+            (np.arange(span.start, span.stop) // (scan.cell * self.reduction)).clip(max=cells - 1)
+            for span, cells in zip(box.slices, is_blank.shape, strict=True)
+        )
+        blanked: Mask = is_blank[np.ix_(rows, columns)]
+        return blanked
 
     def _scanned(self, page: Page) -> "_Scan":
         return _scan(self, page, page.image and page.image.stat().st_mtime_ns)
@@ -73,6 +84,8 @@ class _Scan(NamedTuple):
     """A thumbnail without the ink."""
     gain: Tensor
     """A thumbnail of the factor from darkening to ink."""
+    sheet: slice
+    """The thumbnails' columns that the sheet fills, with any facing page."""
 
 
 @lru_cache(maxsize=2)
@@ -100,7 +113,8 @@ def _scan(view: View, page: Page, _modified: int | None) -> _Scan:
         # Annotated as background, the facing page would teach the network to pass over writing.
         own = own_columns(np.concatenate(ink < 0.4 * darkest), _extent(is_shown))
         gain[:, : own.start] = gain[:, own.stop :] = 0
-    return _Scan(image, cell, *(torch.tensor(a).permute(2, 0, 1).float() for a in (paper, gain)))
+    tone, factor = (torch.tensor(a).permute(2, 0, 1).float() for a in (paper, gain))
+    return _Scan(image, cell, tone, factor, _extent(is_shown))
 
 
 def _extent(is_shown: Mask) -> slice:

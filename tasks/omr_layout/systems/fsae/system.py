@@ -57,6 +57,7 @@ class System:
         self._view = View(is_flattened=False)
         self._patches_seen = 0
         self._may_overlap = False
+        self.details: dict[str, object] = {}
         self.thresholds: dict[str, float] = {}
 
     def fit(self, train: Annotations, validation: Annotations = ()) -> None:
@@ -128,6 +129,9 @@ class System:
             self._view.is_negative if knows_ink else conventions.is_negative(train, ink_layers)
         )
         view = View(True, self.trim, is_negative, reduction)
+        if self.trim and conventions.loses_ink(view, train, ink_layers):
+            view = replace(view, is_trimmed=False)
+        self.details = {"trimmed": view.is_trimmed, "reduction": reduction, "negative": is_negative}
         if view != self._view:
             self._view, self._patches_seen = view, 0
         self._may_overlap = conventions.layers_overlap(patches, ink_layers)
