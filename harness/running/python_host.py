@@ -125,6 +125,7 @@ class _PythonHost(ABC):
             "task": recipe.task,
             "module": recipe.module,
             "file": recipe.file,
+            "code_folders": recipe.code_folders,
             "packed": recipe.packed,
             "settings": recipe.settings,
             "protocol": recipe.protocol,

@@ -62,6 +62,12 @@ class Recipe:
     def protocol_files(self) -> list[Path]:
         return [value for value in self.protocol.values() if isinstance(value, Path)]
 
+    @property
+    def code_folders(self) -> list[Path]:
+        """Those of the user's Python files, whose neighbours are stored if they are imported."""
+        files = filter(None, (self.file, *self.protocol_files))
+        return list(dict.fromkeys(file.parent for file in files if file.suffix.lower() == ".py"))
+
 
 def make_recipe(task: AnyTask, spec: SystemSpec, folder: Path, limits: Limits) -> Recipe:
     """Check that a system's files are there. Nothing of it is run."""

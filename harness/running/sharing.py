@@ -91,13 +91,14 @@ def main_code(recipe: Recipe) -> list[Path]:
 
 
 def code_files(recipe: Recipe, modules: Iterable[Path] = ()) -> dict[str, bytes]:
-    """The main code and the protocol's files, with the system's own imported modules."""
+    """The main code and the protocol's files, with the neighbours that they imported."""
     files = {path.name: path for path in main_code(recipe)}
     for path in recipe.protocol_files:
         if files.setdefault(path.name, path) != path or is_output_file(path.name):
             raise InputError(f"The entry would hold two files called {path.name}. Rename {path}.")
-    if recipe.file:
-        files |= {path.relative_to(recipe.file.parent).as_posix(): path for path in modules}
+    for path in modules:
+        folder = max(filter(path.is_relative_to, recipe.code_folders))  # the innermost
+        files.setdefault(path.relative_to(folder).as_posix(), path)
     return {name: path.read_bytes() for name, path in files.items()}
 
 

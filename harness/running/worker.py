@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
@@ -14,6 +14,7 @@ from .server import Message, Server
 from .system import import_file, system_in, unpacked
 from .watch import Watch
 
+_MODULE_ENDS = (".py", "/__init__.py")
 _CLOCK_TICK = 0.02  # files' times lag the clock
 _LEAK = (
     "One fold read {}, which was written during an earlier one, whose training data is its test "
@@ -36,12 +37,10 @@ def _find_target(start: Message) -> object:
     return system_in(import_file(Path(file)) if file else import_module(start["module"]))
 
 
-def _own_modules(files: Container[str]) -> list[str]:
-    """Those of the files that were imported from the system's folder, first on the path."""
-    bases = [f"{sys.path[0]}/{name.replace('.', '/')}" for name in sys.modules.copy()]
-    return [
-        path for base in bases for end in (".py", "/__init__.py") if (path := base + end) in files
-    ]
+def _own_modules(files: Container[str], folders: Sequence[str]) -> list[str]:
+    """Those of the files that were imported from the folders of the user's code."""
+    names = [name.replace(".", "/") + end for name in sys.modules.copy() for end in _MODULE_ENDS]
+    return [path for folder in folders for name in names if (path := f"{folder}/{name}") in files]
 
 
 def main() -> None:
@@ -49,8 +48,10 @@ def main() -> None:
     # Compiled files go by whole seconds, so a quick edit could run as the old code.
     sys.dont_write_bytecode = True
     watch, server = Watch(), Server(_find_target)
-    was_blind = False
+    was_blind, folders = False, []
     for request in map(from_json, requests):
+        if start := request.get("start"):
+            folders = start["code_folders"]
         watch.ignore(request.get("inputs", ()))
         if private := request.get("private_folder"):
             watch.private_root, os.environ["PWD"] = private
@@ -59,12 +60,9 @@ def main() -> None:
         for reply in server.handle(request):
             if (files := watch.news()) or watch.is_blind != was_blind:
                 was_blind = watch.is_blind
-                replies.write(
-                    to_json(
-                        {"files": files, "blind": was_blind, "own_modules": _own_modules(files)}
-                    )
-                    + b"\n"
-                )
+                own = _own_modules(files, folders)
+                read = {"files": files, "blind": was_blind, "own_modules": own}
+                replies.write(to_json(read) + b"\n")
             if watch.leak:
                 reply = {"fault": _LEAK.format(watch.leak), "bad_input": True}
             replies.write(to_json(reply) + b"\n")
