@@ -417,3 +417,14 @@ def test_ruling_is_drawn_across_text_and_teaches_nothing_of_itself():
     assert torch.equal(ruled.known[:, 2] == 0, added)
     assert ruled.known[:, 1].all()
     assert torch.equal(ruled.targets, targets)
+
+
+def test_blank_first_patches_do_no_lasting_harm(page, masks):
+    speck = {layer: np.zeros_like(mask) for layer, mask in masks.items()}
+    speck["staff"][0, 0], speck["background"][1:] = True, True  # on bare paper
+    blank, written = patch_of(speck, Box(0, 0, 128, 12)), patch_of(masks, FIRST)
+    system = fitted(page, blank, windows=120)
+    system.fit([(page, blank), (page, written)])
+    found = system.predict(page)
+    assert not system.details["negative"]
+    assert min(f1_score(masks[layer].ravel(), found[layer].ravel()) for layer in LAYERS) > 0.6

@@ -27,6 +27,17 @@ def painted_layers(patches: Sequence[Patch]) -> set[str]:
     }
 
 
+def well_shown(patches: Sequence[Patch], layers: Sequence[str]) -> set[str]:
+    """The layers of which there is more than a speck."""
+
+    def pixels(name: str) -> int:
+        return sum(
+            int((p.masks[name] & p.annotated[name]).sum()) for p in patches if name in p.masks
+        )
+
+    return {layer for layer in layers if pixels(layer) > _FEW_PIXELS}
+
+
 def reduction(patches: Sequence[Patch], layers: Sequence[str]) -> int:
     """2 for large writing, of which the network then sees more at once, and otherwise 1."""
     widths = []

@@ -56,6 +56,7 @@ class System:
         self._layers: tuple[str, ...] = ()
         self._view = View(is_flattened=False)
         self._patches_seen = 0
+        self._shown: set[str] = set()
         self._may_overlap = False
         self.details: dict[str, object] = {}
         self.thresholds: dict[str, float] = {}
@@ -124,10 +125,13 @@ class System:
         reduction = conventions.reduction(patches, ink_layers)
         if self._patches_seen:  # never back to half size, or it might change every round
             reduction = min(reduction, self._view.reduction)
-        knows_ink = any(self.thresholds.get(layer, _NEVER) < _NEVER for layer in ink_layers)
-        is_negative = (
-            self._view.is_negative if knows_ink else conventions.is_negative(train, ink_layers)
-        )
+        is_negative = conventions.is_negative(train, ink_layers)
+        shown = conventions.well_shown(patches, ink_layers)
+        # A network that has learnt never to see a layer, or to see in negative, is slow to relearn.
+        if self._patches_seen and (shown > self._shown or is_negative != self._view.is_negative):
+            self._build(ink_layers)
+            self._patches_seen = 0
+        self._shown = shown
         view = View(True, self.trim, is_negative, reduction)
         if self.trim and conventions.loses_ink(view, train, ink_layers):
             view = replace(view, is_trimmed=False)
