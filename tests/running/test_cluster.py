@@ -61,7 +61,7 @@ def cluster(eventually, tmp_path, monkeypatch):
 
 
 def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(
-    run, random_system, cluster, stored, calls, eventually, is_running
+    run, random_system, cluster, stored, calls, eventually, is_running, caplog
 ):
     expected = stored(run(runs=3), raw=True)
     Path("calls.log").unlink()
@@ -75,7 +75,8 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(
     result = run(runs=3, settings={"pause": 0.04}, cluster=cluster)
     killer.join()
     assert (stored(result, raw=True), result.failed) == (expected, 0)
-    assert len(calls()) > 120  # what the dead worker had in hand was done again
+    # The kill may fall between two items, so no call need be repeated.
+    assert "was lost. Its items go to the others" in caplog.text
     eventually(lambda: not any(is_running(pid) for _, pid in calls()))
 
 
