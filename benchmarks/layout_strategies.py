@@ -8,14 +8,15 @@ import argparse
 from timing import print_table
 
 import harness
+from harness.ranking.curves import spent_of
 from harness.tasks.omr_layout.active.names import STRATEGY_NAMES
 
 
 def cell(point: harness.Result) -> str:
     spread = point.run_sd["f1_macro"] if point.runs > 1 else None
-    spent = min(training["spent"] for training in point.provenance.trainings)
+    spent = spent_of(point)
     score = f"{point.metrics['f1_macro']:.1f}" + ("" if spread is None else f" ± {spread:.1f}")
-    return score if spent == point.budget.size else f"{score} ({spent} spent)"
+    return score if spent is None else f"{score} ({spent} spent)"
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ from harness.files.atomic import write_atomically
 from harness.messages import progress_bar
 from harness.running.devices import choose_devices
 from harness.running.provenance import DISTRIBUTION
-from harness.running.recipe import builtin_system
+from harness.running.recipe import builtin_system, names_a_file
 from harness.running.system import System, import_file, system_in
 from harness.task import Options
 
@@ -44,7 +44,7 @@ def given_again(recorded: str, given: object, option: Literal["system", "strateg
 
 class Learner:
     def __init__(self, name: str, project: Project, options: Options, device: str | None) -> None:
-        if not name.lower().endswith(".py"):
+        if not names_a_file(name):
             module = import_module(builtin_system(OmrLayout(), name).module)
             code = sorted(Path(getfile(module)).parent.glob("*.py"))
         elif (path := Path(name).expanduser().absolute()).is_file():
